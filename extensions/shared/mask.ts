@@ -1,0 +1,51 @@
+/**
+ * Masks credentials in session text before it is copied anywhere. Best effort: it knows key formats and the places
+ * where secrets are written down. Every pattern starts at a literal and scans a bounded or consumed run, which
+ * keeps the time linear.
+ */
+import { plain } from "./text.ts";
+
+const MASK = "[masked]";
+
+const KEY_PREFIXES = [
+	"c?sk[-_]|rk_(?:live|test)_|whsec_|xai-|pplx-|nvapi-|gsk_|hf_|r8_|fw_|tgp_v1_|tvly-|jina_|pcsk_|lsv2_",
+	"gh[pousr]_|github_pat_|glpat-|npm_|pypi-|dckr_pat_|do[opr]_v1_|sbp_|shpat_|lin_api_|ntn_|xox[a-z]-|xapp-",
+	"AIza|GOCSPX-|ya29\\.|hvs\\.|SG\\.[\\w-]{22}\\.",
+].join("|");
+const SECRET_NAME = "(?:api[_-]?key|access[_-]?key|private[_-]?key|secret(?:[_-]?key)?|token|passw(?:or)?d)";
+
+/** Names and words in code rarely mix letters with digits at this length, or switch case this often. */
+const looksRandom = (value: string): boolean =>
+	(/\d/.test(value) && /[a-z]/i.test(value)) || (value.match(/[a-z][A-Z]/g)?.length ?? 0) > value.length / 6;
+const isLiteral = (value: string): boolean => !/^[$<{%*[]|^\d+$/.test(value);
+const isCode = (value: string): boolean => /^[a-z_]+\d{0,3}(?:[A-Z._][A-Za-z_]+\d{0,3})*$/.test(value);
+
+/** Group 1 is kept and group 2 is masked, if it passes the test. */
+const RULES: [pattern: RegExp, test?: (value: string) => boolean][] = [
+	[/(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)([\w+/=\s\\:,]{40,}(?:-(?!-)[\w+/=\s\\:,]*){0,8})/g],
+	[new RegExp(`()\\b((?:${KEY_PREFIXES})[\\w-]{20,})`, "g"), looksRandom],
+	[/()\b((?:AKIA|ASIA)[A-Z0-9]{16})\b/g],
+	[/()(?<![\w-])(eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]*)/g],
+	[/(:\/\/[^\s:/@]{0,100}:)([^\s/@]{3,200})(?=@)/g, isLiteral],
+	[/(hooks\.slack\.com\/services\/|discord\.com\/api\/webhooks\/)([\w/-]{20,})/g],
+	[/\b((?:Bearer|Basic) )([\w.~+/=-]{16,})/g, looksRandom],
+	[/((?:_KEY|SECRET|TOKEN|PASSWORD|PASSWD|_PASS)=\\?["']?)([^\s"'`\\;&]{6,})/g, isLiteral],
+	[/(passw(?:or)?d\\?["']? ?[:=] ?\\?["'])([^\s"'\\]{6,200})(?=\\?["'])/gi, isLiteral],
+	[
+		new RegExp(`(${SECRET_NAME}\\\\?["']?(?: ?[:=] ?| is )\\\\?["'\`]?)([\\w.~+/=!@#%^*-]{8,})`, "gi"),
+		(value) => looksRandom(value) && !isCode(value),
+	],
+];
+
+export function mask(text: string): string {
+	return RULES.reduce(
+		(result, [pattern, test]) =>
+			result.replace(pattern, (whole, kept: string, value: string) => (!test || test(value) ? kept + MASK : whole)),
+		text,
+	);
+}
+
+/** What session text goes through before it is cut, so that no half of a key survives. */
+export function safe(text: string): string {
+	return mask(plain(text));
+}

@@ -1,0 +1,37 @@
+/** Resolves `provider/id[:level]`. Names must be exact: a guess could send a session to another provider. */
+import { type Api, getSupportedThinkingLevels, type Model, type ModelThinkingLevel } from "@earendil-works/pi-ai";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { didYouMean } from "./suggest.ts";
+
+export interface ModelChoice {
+	model: Model<Api>;
+	level?: ModelThinkingLevel;
+}
+
+export function nameOf(model: Model<Api>): string {
+	return `${model.provider}/${model.id}`;
+}
+
+export function resolveModel({ modelRegistry: registry }: ExtensionContext, spec: string): ModelChoice {
+	const find = (name: string): Model<Api> | undefined => registry.getAll().find((model) => nameOf(model) === name);
+	// An id may itself hold a colon, so the whole name is tried first.
+	const model = find(spec) ?? find(spec.replace(/:[^:]*$/, ""));
+	if (!model) throw new Error(`Unknown model "${spec}".${didYouMean(spec, registry.getAvailable().map(nameOf))}`);
+	if (!registry.hasConfiguredAuth(model)) {
+		throw new Error(`Model ${nameOf(model)} has no credentials; run /login ${model.provider}.`);
+	}
+	if (spec === nameOf(model)) return { model };
+	const wanted = spec.slice(nameOf(model).length + 1);
+	const levels = getSupportedThinkingLevels(model);
+	const level = levels.find((each) => each === wanted);
+	if (!level) throw new Error(`Model ${nameOf(model)} has no thinking level "${wanted}"; it has ${levels.join(", ")}.`);
+	return { model, level };
+}
+
+export function sessionModel(ctx: ExtensionContext): ModelChoice {
+	// With nothing configured, pi selects a placeholder that no provider serves.
+	if (!ctx.model || !ctx.modelRegistry.find(ctx.model.provider, ctx.model.id)) {
+		throw new Error("No model is selected; choose one with /model or /login.");
+	}
+	return resolveModel(ctx, nameOf(ctx.model));
+}

@@ -1,0 +1,104 @@
+/**
+ * Reads a session without ever writing it, which `SessionManager.open` would do. Damaged lines are counted and
+ * skipped, and the history on both sides of them is kept.
+ */
+import { readFile, stat } from "node:fs/promises";
+import {
+	type ExtensionContext,
+	migrateSessionEntries,
+	type SessionEntry,
+	type SessionHeader,
+} from "@earendil-works/pi-coding-agent";
+import { isEntry, isHeader } from "./entry-shape.ts";
+import { pacer } from "./pacer.ts";
+import { dataOf, type SessionRef } from "./stored.ts";
+import { counted } from "./text.ts";
+
+const MAX_MEGABYTES = 256;
+
+export interface Session {
+	ref: SessionRef;
+	header: SessionHeader;
+	/** Every entry in file order, so that positions hold when the session grows or branches. */
+	entries: SessionEntry[];
+	leafId: string | undefined;
+	damaged: number;
+}
+
+export function liveSession({ sessionManager: manager }: ExtensionContext): Session {
+	const ref = { id: manager.getSessionId(), path: manager.getSessionFile(), name: manager.getSessionName() };
+	const header = manager.getHeader() as SessionHeader;
+	return { ref, header, entries: manager.getEntries(), leafId: manager.getLeafId() ?? undefined, damaged: 0 };
+}
+
+/** Checks that `path` can be read as a session, and returns a stamp that changes when the file does. */
+export async function stampOf(path: string): Promise<string> {
+	const stats = await stat(path).catch((error: NodeJS.ErrnoException) => {
+		throw error.code === "ENOENT"
+			? new Error(`Session file ${path} does not exist; it may have been moved or deleted.`)
+			: error;
+	});
+	if (!stats.isFile()) throw new Error(`${path} is ${stats.isDirectory() ? "a folder, " : ""}not a session file.`);
+	if (stats.size > MAX_MEGABYTES * 2 ** 20)
+		throw new Error(`${path} is larger than the ${MAX_MEGABYTES} MB limit for session files.`);
+	return `${stats.size}:${stats.mtimeMs}`;
+}
+
+export async function readSession(path: string, signal?: AbortSignal): Promise<Session> {
+	await stampOf(path);
+	const pause = pacer(signal);
+	const entries: SessionEntry[] = [];
+	let header: SessionHeader | undefined;
+	let damaged = 0;
+	for (const [line] of new TextDecoder().decode(await readFile(path, { signal })).matchAll(/\S[^\n]*/g)) {
+		for (const value of parseLine(line)) {
+			if (isHeader(value)) header ??= value;
+			else if (isEntry(value)) entries.push(value);
+			else damaged++;
+		}
+		if (!header) break;
+		await pause();
+	}
+	if (!header) throw new Error(`${path} is not a pi session: it does not start with a session header.`);
+	migrateSessionEntries([header, ...entries]);
+	const name = entries.findLast((entry) => entry.type === "session_info")?.name;
+	return { ref: { id: header.id, path, name }, header, entries, leafId: entries.at(-1)?.id, damaged };
+}
+
+/** A write that was cut short leaves the next entry on the same line. */
+function parseLine(line: string): unknown[] {
+	const whole = parseJson(line);
+	return whole === undefined
+		? line.split(/(?<![[,:])(?=\{"type":"\w+",(?:"id"|"timestamp"|"customType"))/).map(parseJson)
+		: [whole];
+}
+
+function parseJson(text: string): unknown {
+	try {
+		return JSON.parse(text);
+	} catch {
+		return undefined;
+	}
+}
+
+/**
+ * The entries that lead to the leaf or to a handoff, which may since have been branched away from. A missing parent
+ * is bridged to the line before, and the walk only moves backwards, so a cycle cannot trap it.
+ */
+export function mainLine({ entries, leafId }: Session): Set<SessionEntry> {
+	const positions = new Map(entries.map((entry, at) => [entry.id, at]));
+	const line = new Set<SessionEntry>();
+	for (const end of entries.filter((entry) => entry.id === leafId || dataOf("handoff-link", entry))) {
+		let at = positions.get(end.id) ?? -1;
+		for (let entry = entries[at]; entry && !line.has(entry); entry = entries[at]) {
+			line.add(entry);
+			if (entry.parentId === null) break;
+			at = Math.min(positions.get(entry.parentId) ?? at, at - 1);
+		}
+	}
+	return line;
+}
+
+export function damageNote({ ref, damaged }: Pick<Session, "ref" | "damaged">): string | undefined {
+	return damaged > 0 ? `Skipped ${counted(damaged, "damaged line")} in ${ref.path}.` : undefined;
+}

@@ -1,0 +1,155 @@
+/**
+ * A session as a flat list of steps, which is all that the record, the condenser and the search look at. What must
+ * never travel is left out here, once: thinking, `!!` output and entries withdrawn by `context_edit`.
+ */
+import { contentText, type ImageContent, type ToolResultMessage } from "@earendil-works/pi-ai";
+import { type ContextEvent, type SessionEntry, sessionEntryToContextMessages } from "@earendil-works/pi-coding-agent";
+import { allOf, checked, dataOf, PARENT_LABEL, RECORD_MESSAGE, TRIGGER_MESSAGE } from "./stored.ts";
+
+export type AgentMessage = ContextEvent["messages"][number];
+
+export interface Call {
+	name: string;
+	args: Record<string, unknown>;
+	outcome: "ok" | "error" | "unfinished";
+	/** The output. pi keeps only the error of a nested call. */
+	text: string;
+}
+
+/** `at` is the position of the step's entry. A "summary" is a compaction, a branch summary or an earlier brief. */
+export type Step = { at: number; text: string } & (
+	| { kind: "user"; images: ImageContent[] }
+	| { kind: "agent"; interrupted: boolean }
+	| ({ kind: "tool"; nested: Call[] } & Call)
+	| { kind: "summary" | "extension" }
+);
+export type ToolStep = Extract<Step, { kind: "tool" }>;
+
+/** The tool name given to commands that the user ran with `!`. */
+export const USER_SHELL = "user shell";
+
+export function stepsOfEntries(entries: SessionEntry[]): Step[] {
+	const edits = new Map(entries.flatMap((entry) => (entry.type === "context_edit" ? [[entry.targetId, entry]] : [])));
+	const returned = new Set(allOf("handoff-returned", entries).map(({ id }) => id));
+	return stepsOfMessages(
+		entries.map((entry): AgentMessage | undefined => {
+			const held = dataOf("handoff-held", entry);
+			if (held?.message.byUser && !returned.has(held.id)) {
+				return {
+					role: "user",
+					content: [{ type: "text", text: held.message.text }, ...held.message.images],
+					timestamp: 0,
+				};
+			}
+			const message = sessionEntryToContextMessages(entry).at(-1);
+			const edit = edits.get(entry.id);
+			if (!edit || !message) return message;
+			return edit.replacement ? ({ ...message, content: edit.replacement.content } as AgentMessage) : undefined;
+		}),
+	);
+}
+
+export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] {
+	const steps: Step[] = [];
+	const calls = new Map<string, ToolStep>();
+	let generated: string | undefined;
+	let awaitsDraft = false;
+	for (const [at, message] of messages.entries()) {
+		switch (message?.role) {
+			case "user": {
+				let text = contentText(message.content);
+				if (generated !== undefined && (awaitsDraft || text.includes(PARENT_LABEL))) {
+					const draft = splitDraft(text, generated);
+					if (draft.generated) steps.push({ kind: "summary", at, text: draft.generated });
+					text = draft.added;
+				}
+				awaitsDraft = false;
+				const images = [message.content].flat().filter((block) => typeof block !== "string" && block.type === "image");
+				if (text.trim() || images.length > 0) steps.push({ kind: "user", at, text, images });
+				break;
+			}
+			case "assistant": {
+				const text = contentText(message.content);
+				const interrupted = message.stopReason === "aborted" || message.stopReason === "error";
+				if (text.trim()) steps.push({ kind: "agent", at, text, interrupted });
+				for (const block of interrupted ? [] : message.content) {
+					if (block.type !== "toolCall") continue;
+					const step = toolStep(at, block.name, block.arguments ?? {});
+					calls.set(block.id, step);
+					steps.push(step);
+				}
+				break;
+			}
+			case "toolResult": {
+				const call = calls.get(message.toolCallId);
+				const step = call ?? toolStep(at, message.toolName, {});
+				if (!call) steps.push(step);
+				const outcome = message.isError ? "error" : "ok";
+				Object.assign(step, { at, outcome, text: contentText(message.content), nested: nestedCalls(message) });
+				break;
+			}
+			case "bashExecution": {
+				if (message.excludeFromContext) break;
+				const outcome = message.cancelled ? "unfinished" : message.exitCode ? "error" : "ok";
+				steps.push({ ...toolStep(at, USER_SHELL, { command: message.command }), outcome, text: message.output });
+				break;
+			}
+			case "custom": {
+				const arrival = message.customType === RECORD_MESSAGE ? checked(RECORD_MESSAGE, message.details) : undefined;
+				if (arrival) [generated, awaitsDraft] = [arrival.generated, true];
+				if (message.customType === TRIGGER_MESSAGE) break;
+				steps.push({ kind: arrival ? "summary" : "extension", at, text: contentText(message.content) });
+				break;
+			}
+			case "branchSummary":
+			case "compactionSummary":
+				steps.push({ kind: "summary", at, text: message.summary });
+		}
+	}
+	return steps;
+}
+
+function toolStep(at: number, name: string, args: Call["args"]): ToolStep {
+	return { kind: "tool", at, name, args, outcome: "unfinished", text: "", nested: [] };
+}
+
+/** pi drops the arguments of a large nested call; codemode's own details still start with its path. */
+function nestedCalls(result: ToolResultMessage): Call[] {
+	const previews = (result.details as { calls?: { id?: string; args?: string }[] } | undefined)?.calls;
+	return (result.nestedCalls?.calls ?? []).map((call) => {
+		const preview = Array.isArray(previews) ? previews.find(({ id }) => id === call.id)?.args : undefined;
+		const path = preview?.match(/"path":"((?:[^"\\]|\\.)*)"/)?.[1]?.replaceAll("\\\\", "\\");
+		return { name: call.name, args: call.arguments ?? { path }, outcome: call.status, text: call.error ?? "" };
+	});
+}
+
+/** Tells the lines that a user added to a draft from those it came with. The editor may change white space. */
+function splitDraft(sent: string, generated: string): { generated: string; added: string } {
+	const key = (line: string): string => line.replace(/\s+/g, "");
+	const remaining = Map.groupBy(generated.split("\n").filter(key), key);
+	const lines = Object.groupBy(sent.split("\n"), (line) => (remaining.get(key(line))?.pop() ? "generated" : "added"));
+	const added = (lines.added ?? []).join("\n").replace(/\n{3,}/g, "\n\n");
+	return { generated: (lines.generated ?? []).join("\n"), added: added.trim().replace(/^# /, "") };
+}
+
+/** Who or what a step comes from, in a word or two. */
+export function labelOf(step: Step): string {
+	if (step.kind !== "tool") return step.kind;
+	return step.outcome === "ok" ? step.name : `${step.name}, ${step.outcome === "error" ? "failed" : "unfinished"}`;
+}
+
+/** The command, path or query that a call is about. */
+export function subjectOf({ args }: Call): string {
+	return [args.command, args.path, ...Object.values(args)].find((value) => typeof value === "string") ?? "";
+}
+
+/** A step's whole text. Arguments are written out unescaped, so that code reads and matches as code. */
+export function fullText(step: Step): string {
+	if (step.kind !== "tool") return step.text;
+	return [...argumentLines(step.args, ""), step.text].join("\n").trim();
+}
+
+export function argumentLines(value: unknown, name: string): string[] {
+	if (typeof value !== "object" || value === null) return [`${name}: ${value}`];
+	return Object.entries(value).flatMap(([key, inner]) => argumentLines(inner, Array.isArray(value) ? name : key));
+}
