@@ -1,0 +1,134 @@
+/** `performHandoff`, which every way in calls: wait for the run, write the notes, save the brief, switch. */
+import { randomUUID } from "node:crypto";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { nameOf } from "../shared/models.ts";
+import { stepsOfMessages } from "../shared/steps.ts";
+import type { Brief } from "../shared/stored.ts";
+import { tell } from "../shared/tell.ts";
+import { messageOf } from "../shared/text.ts";
+import { buildBrief } from "./brief.ts";
+import { resend, returnToEditor } from "./held.ts";
+import { heldFor, save } from "./journal.ts";
+import { admit, isByUser, LimitReached } from "./limits.ts";
+import { writeInLoop } from "./notes/agent-writer.ts";
+import { composeAsk, type Notes } from "./notes/ask.ts";
+import { writeAside } from "./notes/model-writer.ts";
+import { type Plan, planHandoff } from "./plan.ts";
+import { Cancelled, settle, stopRun } from "./run.ts";
+import type { Host, Job, Request } from "./state.ts";
+import { openSuccessor } from "./successor.ts";
+import { cancelOnEscape, showJob } from "./views/progress.ts";
+
+/**
+ * Throws at once, with nothing changed, if the request is refused. Otherwise resolves as soon as a hook may let the
+ * run go on: to true if the handoff has taken it over. `host.done` resolves at the very end.
+ */
+export function performHandoff(host: Host, ctx: ExtensionContext, request: Request): Promise<boolean> {
+	if (host.state.job) throw new Error("A handoff is already in progress; /handoff --cancel stops it.");
+	const plan = planHandoff(host.pi, ctx, request);
+	admit(host, ctx, request);
+	const id = request.resume?.id ?? randomUUID();
+	const held = heldFor(id, ctx.sessionManager.getEntries());
+	const job: Job = { id, request, ended: new AbortController(), held, missed: [], run: "untouched" };
+	const takenOver = Promise.withResolvers<boolean>();
+	host.done = carryOut(host, job, ctx, plan, () => takenOver.resolve(true)).then(
+		() => true,
+		(error) => {
+			if (host.state.job === job) endHandoff(host, ctx, error);
+			takenOver.resolve(false);
+			return false;
+		},
+	);
+	return takenOver.promise;
+}
+
+async function carryOut(
+	host: Host,
+	job: Job,
+	first: ExtensionContext,
+	plan: Plan,
+	onTakenOver: () => void,
+): Promise<void> {
+	const { pi } = host;
+	const { request } = job;
+	let ctx = first;
+	const enter = (phase: "waiting" | "writing" | "switching"): void => {
+		job.ended.signal.throwIfAborted();
+		host.state = { phase, job };
+		showJob(ctx, host.state);
+	};
+
+	if (request.origin === "command" && !ctx.isIdle()) {
+		enter("waiting");
+		tell(ctx, "The handoff will start when the current run ends.");
+		ctx = await settle(host, job, ctx);
+	} else if (request.origin === "tool") {
+		enter("writing");
+		// A tool's `terminate` alone does not stop a turn that called another tool too.
+		const off = pi.on("turn_end", (_event, turn) => {
+			off();
+			stopRun(host, job, turn);
+			if (job.run !== "stopped") enter("waiting");
+		});
+		ctx = await settle(host, job, ctx).finally(off);
+	}
+
+	enter("writing");
+	if (plan.writer === "agent") onTakenOver();
+	const notes = await writeNotes(host, job, ctx, plan);
+	job.ended.signal.throwIfAborted();
+	if (plan.writer !== "agent") stopRun(host, job, ctx);
+	onTakenOver();
+
+	const command = await settle(host, job, ctx);
+	// Writing the notes may have used up a relay's budget.
+	admit(host, command, request);
+	const brief = request.resume ? withModel(request.resume, plan) : await buildBrief(pi, command, job, plan, notes);
+	enter("switching");
+	if (!request.resume) save(pi, "handoff-brief", brief);
+	if (!isByUser(request)) host.unattended++;
+	await openSuccessor(host, job, command, brief);
+}
+
+async function writeNotes(
+	host: Host,
+	job: Job,
+	ctx: ExtensionContext,
+	{ writer, goal, template }: Plan,
+): Promise<Notes> {
+	if (writer === "none") return { text: job.request.notes ?? "", cost: 0 };
+	const ask = composeAsk(goal, template);
+	if (writer === "agent") return writeInLoop(host, job, ctx, ask);
+	const steps = stepsOfMessages(ctx.sessionManager.buildSessionProjection().messages);
+	const off = cancelOnEscape(ctx, () => endHandoff(host, ctx, new Cancelled()));
+	const onText = (text: string): void => showJob(ctx, host.state, text);
+	return writeAside(host.pi, ctx, { ...writer, steps, ask, signal: job.ended.signal, onText }).finally(off);
+}
+
+function withModel(brief: Brief, { successor }: Plan): Brief {
+	if (!successor) return brief;
+	return {
+		...brief,
+		setup: { ...brief.setup, model: nameOf(successor.model), level: successor.level ?? brief.setup.level },
+	};
+}
+
+/** Ends the handoff in progress early: says why, and gives held input back. `leaving` means the session is going away. */
+export function endHandoff(host: Host, ctx: ExtensionContext, cause: unknown, leaving = false): void {
+	const { phase, job } = host.state;
+	if (!job) return;
+	host.state = { phase: "idle" };
+	job.ended.abort(new Cancelled());
+	if (phase === "crossing") return void console.error(`Handoff failed: ${messageOf(cause)}`);
+	showJob(ctx, host.state);
+
+	const isSaved = phase === "switching" || job.request.resume !== undefined;
+	const advice = isSaved ? "/handoff --resume opens the saved brief." : "/handoff --writer none needs no model.";
+	if (cause instanceof Cancelled) tell(ctx, `Handoff cancelled.${isSaved ? ` ${advice}` : ""}`);
+	else if (!(cause instanceof LimitReached)) tell(ctx, `Handoff failed: ${messageOf(cause)}\n${advice}`, "error");
+
+	if (isSaved || job.held.length === 0) return;
+	const goesOn = !ctx.isIdle() && job.run !== "stopped" && (job.request.inFlight || phase === "waiting");
+	if (leaving || (ctx.mode === "tui" && !goesOn)) returnToEditor(host.pi, ctx, job.id, job.held);
+	else resend(host.pi, job, goesOn || ctx.isIdle());
+}

@@ -1,0 +1,27 @@
+/** The quiet footer hint from `warnPercent` on. */
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { readSettings } from "../../shared/settings.ts";
+
+export function registerHint(pi: ExtensionAPI): void {
+	let shown: string | undefined;
+
+	function update(_event: unknown, ctx: ExtensionContext): void {
+		if (!ctx.hasUI) return;
+		const percent = ctx.getContextUsage()?.percent ?? 0;
+		const hint =
+			percent >= readSettings(pi).warnPercent
+				? `context ${Math.round(percent)}% full: /handoff starts fresh`
+				: undefined;
+		if (hint !== shown) ctx.ui.setStatus("handoff", hint && ctx.mode === "tui" ? ctx.ui.theme.fg("dim", hint) : hint);
+		shown = hint;
+	}
+	pi.on("session_start", update);
+	pi.on("turn_start", update);
+	pi.on("agent_settled", update);
+	pi.on("session_compact", update);
+	pi.on("session_tree", update);
+	pi.on("model_select", update);
+	pi.on("session_shutdown", (_event, ctx) => {
+		if (shown) ctx.ui.setStatus("handoff", undefined);
+	});
+}

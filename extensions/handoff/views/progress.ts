@@ -1,0 +1,48 @@
+/** What is on screen while something is under way: the lines above the editor, and the relay's footer. */
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { isKeyRelease, matchesKey } from "@earendil-works/pi-tui";
+import type { Relay } from "../../shared/stored.ts";
+import { oneLine, plain } from "../../shared/text.ts";
+import { describeRelay } from "../relay-state.ts";
+import type { State } from "../state.ts";
+
+const TITLES = {
+	waiting: "Handoff: waiting for the run to end",
+	writing: "Handoff: writing the notes",
+	switching: "Handoff: opening the new session",
+	crossing: "Handoff: opening the new session",
+};
+
+export function showJob(ctx: ExtensionContext, { phase, job }: State, preview = ""): void {
+	if (!job) return ctx.ui.setWidget("handoff", undefined);
+	const hint =
+		phase === "waiting"
+			? "/handoff --cancel drops it"
+			: phase === "writing" && "Esc cancels; what you send now is held";
+	const held = job.held.slice(-3).map(({ text }) => `Held: ${text}`);
+	if (job.held.length > 3) held.unshift(`Held: ${job.held.length - 3} earlier`);
+	showLines(ctx, "handoff", `${TITLES[phase]}${hint ? ` (${hint})` : ""}`, [...lastLines(preview), ...held]);
+}
+
+export function lastLines(text: string): string[] {
+	return text.split("\n").filter(Boolean).slice(-4);
+}
+
+export function showLines(ctx: ExtensionContext, key: string, title: string, lines: string[]): void {
+	const color = (name: "accent" | "muted", text: string): string =>
+		ctx.mode === "tui" ? ctx.ui.theme.fg(name, text) : text;
+	ctx.ui.setWidget(key, [color("accent", title), ...lines.map((line) => color("muted", oneLine(plain(line), 19)))]);
+}
+
+export function showRelay(ctx: ExtensionContext, relay: Relay | undefined): void {
+	ctx.ui.setStatus("handoff-relay", relay && `relay: ${describeRelay(relay)}`);
+}
+
+/** Outside a turn, pi does nothing on Esc. Returns a function that stops listening. */
+export function cancelOnEscape(ctx: ExtensionContext, cancel: () => void): () => void {
+	return ctx.ui.onTerminalInput((data) => {
+		if (!matchesKey(data, "escape") || isKeyRelease(data)) return undefined;
+		cancel();
+		return { consume: true };
+	});
+}
