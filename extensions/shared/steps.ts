@@ -132,6 +132,10 @@ function splitDraft(sent: string, generated: string): { generated: string; added
 	return { generated: (lines.generated ?? []).join("\n"), added: added.trim().replace(/^# /, "") };
 }
 
+export function callsOf(steps: Step[]): Call[] {
+	return steps.flatMap((step) => (step.kind === "tool" ? [step, ...step.nested] : []));
+}
+
 /** Who or what a step comes from, in a word or two. */
 export function labelOf(step: Step): string {
 	if (step.kind !== "tool") return step.kind;

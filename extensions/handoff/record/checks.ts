@@ -3,8 +3,8 @@ import { safe } from "../../shared/mask.ts";
 import type { Call } from "../../shared/steps.ts";
 import type { Check } from "../../shared/stored.ts";
 import { oneLine, tail, tokens } from "../../shared/text.ts";
+import { changedBy } from "../../shared/touched-files.ts";
 import { fitLines } from "./budget.ts";
-import { changedBy } from "./files.ts";
 
 const MOST_CHECKS = 4;
 const LAUNCHERS =

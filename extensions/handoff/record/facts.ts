@@ -1,9 +1,10 @@
 /** Gathers what a record carries from hop to hop: this session's facts on top of those that it arrived with. */
 import type { Session } from "../../shared/session-file.ts";
-import type { Call, Step } from "../../shared/steps.ts";
+import { type Call, callsOf, type Step } from "../../shared/steps.ts";
 import { allOf, type Facts, IMPORT_MESSAGE, RECORD_MESSAGE } from "../../shared/stored.ts";
+import { changedBy, readBy } from "../../shared/touched-files.ts";
 import { collectChecks } from "./checks.ts";
-import { changedBy, projectPath, readBy } from "./files.ts";
+import { projectPath } from "./files.ts";
 import { collectWords, fitWords } from "./words.ts";
 
 /** More is carried than a record shows, so that one hop through a small model loses nothing for good. */
@@ -11,7 +12,7 @@ const CARRIED = { wordTokens: 50_000, files: 500, sessions: 100 };
 
 export function collectFacts({ ref, header, entries }: Session, steps: Step[]): Facts {
 	const earlier = allOf(RECORD_MESSAGE, entries).at(-1)?.facts;
-	const calls = steps.flatMap((step): Call[] => (step.kind === "tool" ? [step, ...step.nested] : []));
+	const calls = callsOf(steps);
 	const paths = (pathsOf: (call: Call) => string[], before: string[] = []): Set<string> =>
 		new Set([
 			...calls

@@ -1,32 +1,10 @@
-/** The files that successful tool calls changed or read. Changes made through the shell show in the git state. */
+/** The record's lists of files. */
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, relative } from "node:path";
 import { safe } from "../../shared/mask.ts";
 import { absolutePath } from "../../shared/session-lookup.ts";
-import type { Call } from "../../shared/steps.ts";
 import { tokens } from "../../shared/text.ts";
 import { fitLines } from "./budget.ts";
-
-const CHANGING_TOOL =
-	/(^|[_-]|^multi|^notebook)(edit|write|patch|replace|insert)($|[_-])|^(create|delete|move)_?file$/i;
-const PATCH_HEADER = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
-
-function pathsIn(args: unknown): string[] {
-	if (typeof args !== "object" || args === null) return [];
-	return Object.entries(args).flatMap(([key, value]) => {
-		if (typeof value !== "string") return pathsIn(value);
-		if (/^(file_?)?path$|^file$/i.test(key)) return [value];
-		return /^(input|patch)/.test(key) ? Array.from(value.matchAll(PATCH_HEADER), (match) => match[1] ?? "") : [];
-	});
-}
-
-export function changedBy(call: Call): string[] {
-	return call.outcome === "ok" && CHANGING_TOOL.test(call.name) ? pathsIn(call.args) : [];
-}
-
-export function readBy(call: Call): string[] {
-	return call.outcome === "ok" && /^read(_?file)?$/i.test(call.name) ? pathsIn(call.args) : [];
-}
 
 /** Relative to the project if it lies inside. A path from another system, or a URL, stays as it is. */
 export function projectPath(path: string, cwd: string): string {

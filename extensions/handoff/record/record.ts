@@ -3,9 +3,10 @@ import { safe } from "../../shared/mask.ts";
 import { argumentLines, type Step } from "../../shared/steps.ts";
 import type { Facts, SessionRef } from "../../shared/stored.ts";
 import { clip, counted, tokens } from "../../shared/text.ts";
+import { changedBy } from "../../shared/touched-files.ts";
 import { fitLines, fitSections } from "./budget.ts";
 import { renderChecks } from "./checks.ts";
-import { changedBy, renderFiles } from "./files.ts";
+import { renderFiles } from "./files.ts";
 import { type GitState, renderGit } from "./git.ts";
 import { fitWords, renderSaying } from "./words.ts";
 

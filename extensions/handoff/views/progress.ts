@@ -7,21 +7,17 @@ import { describeRelay } from "../relay-state.ts";
 import type { State } from "../state.ts";
 
 const TITLES = {
-	waiting: "Handoff: waiting for the run to end",
-	writing: "Handoff: writing the notes",
+	waiting: "Handoff: waiting for the run to end (/handoff --cancel drops it)",
+	writing: "Handoff: writing the notes (Esc cancels; what you send now is held)",
 	switching: "Handoff: opening the new session",
 	crossing: "Handoff: opening the new session",
 };
 
 export function showJob(ctx: ExtensionContext, { phase, job }: State, preview = ""): void {
-	if (!job) return ctx.ui.setWidget("handoff", undefined);
-	const hint =
-		phase === "waiting"
-			? "/handoff --cancel drops it"
-			: phase === "writing" && "Esc cancels; what you send now is held";
+	if (!job) return void ctx.ui.setWidget("handoff", undefined);
 	const held = job.held.slice(-3).map(({ text }) => `Held: ${text}`);
 	if (job.held.length > 3) held.unshift(`Held: ${job.held.length - 3} earlier`);
-	showLines(ctx, "handoff", `${TITLES[phase]}${hint ? ` (${hint})` : ""}`, [...lastLines(preview), ...held]);
+	showLines(ctx, "handoff", TITLES[phase], [...lastLines(preview), ...held]);
 }
 
 export function lastLines(text: string): string[] {

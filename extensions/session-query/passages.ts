@@ -1,0 +1,112 @@
+/** One session's index: its steps cut into short passages, each masked and indexed once. */
+import MiniSearch from "minisearch";
+import { safe } from "../shared/mask.ts";
+import { pacer } from "../shared/pacer.ts";
+import { mainLine, type Session } from "../shared/session-file.ts";
+import { callsOf, fullText, labelOf, type Step, stepsOfEntries, subjectOf } from "../shared/steps.ts";
+import type { SessionRef } from "../shared/stored.ts";
+import { oneLine } from "../shared/text.ts";
+import { changedBy } from "../shared/touched-files.ts";
+import { relativesOf } from "./relatives.ts";
+import { termsOf } from "./terms.ts";
+
+const PASSAGE_LENGTH = 480;
+
+/** A step as the search shows it. `label` says who spoke, or which call it was. */
+export interface Item {
+	at: number;
+	kind: Step["kind"];
+	failed: boolean;
+	label: string;
+	text: string;
+	/** Left behind by a branch. It is not searched, but a reference still opens it. */
+	abandoned: boolean;
+}
+
+export interface Passage {
+	item: Item;
+	start: number;
+	end: number;
+}
+
+export interface SessionIndex {
+	ref: SessionRef;
+	damaged: number;
+	relatives: SessionRef[];
+	/** Newest first. */
+	changedFiles: string[];
+	items: Item[];
+	passages: Passage[];
+	engine: MiniSearch;
+	/** Characters of text. */
+	size: number;
+}
+
+export interface Progress {
+	signal: AbortSignal | undefined;
+	report: (text: string) => void;
+}
+
+/** Indexes the entries before position `end`. */
+export async function indexSession(
+	session: Session,
+	{ signal, report }: Progress,
+	end = session.entries.length,
+): Promise<SessionIndex> {
+	const { ref, damaged, entries } = session;
+	const line = mainLine(session);
+	const isOnLine = ({ at }: Step): boolean => entries[at] !== undefined && line.has(entries[at]);
+	// This tool's own results only repeat other sessions.
+	const steps = stepsOfEntries(entries).filter(
+		(step) => step.at < end && !(step.kind === "tool" && step.name === "session_query"),
+	);
+	const items: Item[] = [];
+	const passages: Passage[] = [];
+	const pause = pacer(signal, () =>
+		report(`Indexing ${ref.name ?? ref.id}: ${Math.round((100 * items.length) / steps.length)}%`),
+	);
+	const known = new Map<string, string[]>();
+	const seen = new Set<string>();
+	const engine = new MiniSearch({
+		fields: ["text"],
+		tokenize: (text) => termsOf(text, known),
+		processTerm: (term) => term,
+		searchOptions: { tokenize: (term) => [term], bm25: { k: 0.8, b: 0.5, d: 0 } },
+	});
+	for (const step of steps) {
+		const subject = step.kind === "tool" ? oneLine(safe(subjectOf(step)), 15) : "";
+		const item: Item = {
+			at: step.at,
+			kind: step.kind,
+			failed: step.kind === "tool" && step.outcome === "error",
+			label: safe(labelOf(step)) + (subject && `: ${subject}`),
+			text: safe(fullText(step)),
+			abandoned: !isOnLine(step),
+		};
+		items.push(item);
+		for (const [start, stop] of item.abandoned ? [] : cuts(item.text)) {
+			const text = item.text.slice(start, stop);
+			if (step.kind === "tool" && seen.has(text)) continue;
+			seen.add(text);
+			engine.add({ id: passages.length, text });
+			passages.push({ item, start, end: stop });
+			await pause();
+		}
+	}
+	known.clear();
+	seen.clear();
+	const changedFiles = [...new Set(callsOf(steps.filter(isOnLine)).flatMap(changedBy).reverse())].map(safe);
+	const size = items.reduce((sum, { text }) => sum + text.length, 0);
+	return { ref, damaged, relatives: relativesOf(session), changedFiles, items, passages, engine, size };
+}
+
+/** Cuts at a paragraph if it can, then at a line, a sentence or a word. */
+function* cuts(text: string): Generator<[start: number, end: number]> {
+	for (let start = 0, end = 0; start < text.length; start = end) {
+		const window = text.slice(start, start + PASSAGE_LENGTH);
+		const breaks = ["\n\n", "\n", ". ", " ", ","].map((mark) => window.lastIndexOf(mark) + mark.length);
+		const isLast = text.length - start < PASSAGE_LENGTH * 1.25;
+		end = isLast ? text.length : start + (breaks.find((at) => at > PASSAGE_LENGTH / 3) ?? PASSAGE_LENGTH);
+		yield [start, end];
+	}
+}

@@ -1,0 +1,19 @@
+/** Under `--no-session` a parent has no file, so it is kept in memory for as long as its successors last. */
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { liveSession, type Session } from "../shared/session-file.ts";
+import { allOf } from "../shared/stored.ts";
+
+const MOST_SESSIONS = 20;
+
+/** Module state outlives the session, and state in the extension's factory does not. */
+export type Unsaved = Map<string, Session>;
+export const unsaved: Unsaved = new Map();
+
+export function keepUnsavedParents(pi: ExtensionAPI): void {
+	pi.on("session_shutdown", ({ reason }, ctx) => {
+		if (ctx.sessionManager.getSessionFile() || reason !== "new") return;
+		const session = liveSession(ctx);
+		if (allOf("handoff-brief", session.entries).length > 0) unsaved.set(session.ref.id, session);
+		for (const id of [...unsaved.keys()].slice(0, -MOST_SESSIONS)) unsaved.delete(id);
+	});
+}

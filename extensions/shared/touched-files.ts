@@ -1,0 +1,23 @@
+/** The files that a successful tool call changed or read. Changes made through the shell are not recorded. */
+import type { Call } from "./steps.ts";
+
+const CHANGING_TOOL =
+	/(^|[_-]|^multi|^notebook)(edit|write|patch|replace|insert)($|[_-])|^(create|delete|move)_?file$/i;
+const PATCH_HEADER = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
+
+function pathsIn(args: unknown): string[] {
+	if (typeof args !== "object" || args === null) return [];
+	return Object.entries(args).flatMap(([key, value]) => {
+		if (typeof value !== "string") return pathsIn(value);
+		if (/^(file_?)?path$|^file$/i.test(key)) return [value];
+		return /^(input|patch)/.test(key) ? Array.from(value.matchAll(PATCH_HEADER), (match) => match[1] ?? "") : [];
+	});
+}
+
+export function changedBy(call: Call): string[] {
+	return call.outcome === "ok" && CHANGING_TOOL.test(call.name) ? pathsIn(call.args) : [];
+}
+
+export function readBy(call: Call): string[] {
+	return call.outcome === "ok" && /^read(_?file)?$/i.test(call.name) ? pathsIn(call.args) : [];
+}
