@@ -35,12 +35,11 @@ export async function buildBrief(
 	const unanswered = all.slice(lastAnswer + 1).filter((step) => step.kind === "user");
 	const steps = all.filter((step, at) => at <= lastAnswer || step.kind !== "user");
 	const facts = collectFacts({ ...liveSession(ctx), entries }, steps);
-	const successor = plan.successor ?? sessionModel(ctx);
 	const { cwd } = ctx;
 	// A relay repeats its task in every session.
 	const task = activeRelay(ctx)?.task;
 	const shown = { ...facts, words: facts.words.filter(({ text }) => text !== task) };
-	const budget = recordBudget(pi, successor);
+	const budget = recordBudget(pi, plan.successor ?? sessionModel(ctx));
 	const brief = {
 		version: FORMAT_VERSION,
 		id: job.id,
@@ -49,11 +48,10 @@ export async function buildBrief(
 		notes: safe(notes.text).trim(),
 		unanswered: unanswered.map(({ text, images }) => ({ text, images, byUser: true })),
 		facts,
-		setup: {
-			model: nameOf(successor.model),
-			level: successor.level ?? pi.getThinkingLevel(),
-			tools: pi.getActiveTools(),
-		},
+		setup: withModel(
+			{ models: ctx.model ? [nameOf(ctx.model)] : [], level: pi.getThinkingLevel(), tools: pi.getActiveTools() },
+			plan,
+		),
 		card: {
 			contextTokens: ctx.getContextUsage()?.tokens ?? 0,
 			cost: notes.cost,
@@ -62,6 +60,11 @@ export async function buildBrief(
 	} as const;
 	const git = await readGit(pi, cwd, facts.startedAt);
 	return { ...brief, record: renderRecord({ preface: PREFACE, facts: shown, steps, cwd, git }, budget) };
+}
+
+export function withModel(setup: Brief["setup"], { successor }: Plan): Brief["setup"] {
+	if (!successor) return setup;
+	return { ...setup, models: [nameOf(successor.model), ...setup.models], level: successor.level ?? setup.level };
 }
 
 export function recordBudget(pi: ExtensionAPI, { model }: ModelChoice): number {

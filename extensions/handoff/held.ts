@@ -1,4 +1,5 @@
 /** Input that arrives during a handoff. It is saved and shown, then goes to the successor or back to the user. */
+import { randomUUID } from "node:crypto";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Message } from "../shared/stored.ts";
 import { paragraphs, plain } from "../shared/text.ts";
@@ -13,26 +14,28 @@ export function hold(host: Host, job: Job, ctx: ExtensionContext, message: Messa
 	showJob(ctx, host.state);
 }
 
-/** Sends held messages on, now if a run will take them and otherwise once the dying run has settled. */
-export function resend(pi: ExtensionAPI, job: Job, now: boolean): void {
-	const off = now ? undefined : pi.on("agent_settled", send);
-	if (now) send();
-
-	function send(): void {
-		off?.();
-		save(pi, "handoff-returned", { id: job.id });
-		for (const { text, images } of job.held)
-			pi.sendUserMessage([{ type: "text", text }, ...images], { deliverAs: "steer" });
-	}
+/** For a run that goes on after its handoff has failed. */
+export function resend(pi: ExtensionAPI, { id, held }: Job): void {
+	save(pi, "handoff-returned", { id });
+	for (const { text, images } of held) pi.sendUserMessage([{ type: "text", text }, ...images], { deliverAs: "steer" });
 }
 
-export function returnToEditor(pi: ExtensionAPI, ctx: ExtensionContext, id: string, held: Message[]): void {
+/** Without an editor, the messages stay in the log for the next start that has one. */
+export function returnToEditor(host: Host, ctx: ExtensionContext, id: string, held: Message[]): void {
+	if (!ctx.hasUI) return;
 	const text = plain(paragraphs(...held.map((message) => message.text))).trim();
 	// pi would run editor text that starts with either sign.
 	ctx.ui.setEditorText(paragraphs(/^[!/]/.test(text) && "# Held during a handoff", text, ctx.ui.getEditorText()));
 	const images = held.flatMap((message) => message.images);
-	if (images.length > 0) pi.sendMessage(imageMessage(images), { deliverAs: "nextTurn" });
-	save(pi, "handoff-returned", { id });
+	if (images.length > 0) host.pi.sendMessage(imageMessage(images), { deliverAs: "nextTurn" });
+	save(host.pi, "handoff-returned", { id });
+	host.returned.push(...held);
+}
+
+/** Quitting first aborts the run, which returns held input to an editor that is about to close. */
+export function holdAgain({ pi, returned }: Host): void {
+	const id = randomUUID();
+	for (const message of returned) save(pi, "handoff-held", { id, message });
 }
 
 /** The editor holds only text, so images travel beside it. */

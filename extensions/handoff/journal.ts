@@ -28,3 +28,8 @@ export function unsentBrief(entries: SessionEntry[]): Brief | undefined {
 	const brief = allOf("handoff-brief", entries).at(-1);
 	return brief && !successors(entries).some(({ id }) => id === brief.id) ? brief : undefined;
 }
+
+/** An unsent brief that no conversation has followed. */
+export function freshUnsentBrief(entries: SessionEntry[]): Brief | undefined {
+	return unsentBrief(entries.slice(entries.findLastIndex((entry) => entry.type === "message") + 1));
+}

@@ -4,8 +4,8 @@ import { reportBadSettings } from "../shared/settings.ts";
 import { allOf, RECORD_MESSAGE, TRIGGER_MESSAGE } from "../shared/stored.ts";
 import { tell } from "../shared/tell.ts";
 import { successorName } from "./draft.ts";
-import { hold, returnToEditor } from "./held.ts";
-import { heldFor, interruptedIds, save, unsentBrief } from "./journal.ts";
+import { hold, holdAgain, returnToEditor } from "./held.ts";
+import { freshUnsentBrief, heldFor, interruptedIds, save } from "./journal.ts";
 import { endHandoff } from "./perform.ts";
 import { Cancelled } from "./run.ts";
 import { beginCrossing, type Host, type Job } from "./state.ts";
@@ -20,13 +20,13 @@ export function registerLifecycle(host: Host): void {
 		reportBadSettings(pi, ctx);
 		const arrival = reason === "new" && allOf(RECORD_MESSAGE, ctx.sessionManager.getBranch()).at(-1);
 		if (arrival) await applySetup(pi, ctx, arrival.setup);
-		else recover(host, ctx);
+		else recover(host, ctx, reason === "fork");
 	});
 
 	// pi still calls this handler between the parent's shutdown and the successor's start, with a stale context.
 	pi.on("input", ({ text, images = [], source }, ctx) => {
 		const byUser = source !== "extension";
-		if (byUser) host.unattended = 0;
+		if (byUser) [host.unattended, host.returned] = [0, []];
 		const { phase, job } = host.state;
 		if (!job || phase === "waiting") return undefined;
 		hold(host, job, ctx, { text, images, byUser });
@@ -41,10 +41,9 @@ export function registerLifecycle(host: Host): void {
 	/** Going elsewhere cancels a handoff, unless its own switch is under way: two at once would corrupt both. */
 	function beforeLeaving(_event: unknown, ctx: ExtensionContext): { cancel: true } | undefined {
 		const { phase, job } = host.state;
-		if (phase === "switching" || phase === "crossing") {
-			if (ownSwitch === job) return { cancel: true };
-			ownSwitch = job;
-		} else endHandoff(host, ctx, new Cancelled(), true);
+		if (phase === "crossing" || (job && job === ownSwitch)) return { cancel: true };
+		if (phase === "switching") ownSwitch = job;
+		else endHandoff(host, ctx, new Cancelled(), true);
 		return undefined;
 	}
 	pi.on("session_before_switch", beforeLeaving);
@@ -58,21 +57,24 @@ export function registerLifecycle(host: Host): void {
 			beginCrossing(host, job);
 			return showJob(ctx, { phase: "idle" });
 		}
-		// On quit there is no editor to return held input to. It stays in the log for the next start.
-		if (reason === "quit") job?.held.splice(0);
 		endHandoff(host, ctx, new Cancelled(), true);
+		if (reason === "quit") holdAgain(host);
 		host.state = { phase: "closed" };
 	});
 }
 
-function recover({ pi }: Host, ctx: ExtensionContext): void {
-	const entries = ctx.sessionManager.getBranch();
+function recover(host: Host, ctx: ExtensionContext, isFork: boolean): void {
+	const entries = ctx.sessionManager.getEntries();
 	for (const id of ctx.hasUI ? interruptedIds(entries) : []) {
-		returnToEditor(pi, ctx, id, heldFor(id, entries));
-		tell(ctx, "A handoff was interrupted. What you typed during it is back in the editor.", "warning");
+		// A fork copies held input, but not the later entry which says that it was returned.
+		if (isFork) save(host.pi, "handoff-returned", { id });
+		else {
+			returnToEditor(host, ctx, id, heldFor(id, entries));
+			tell(ctx, "A handoff was interrupted. What you typed during it is back in the editor.", "warning");
+		}
 	}
-	const sinceLastMessage = entries.slice(entries.findLastIndex((entry) => entry.type === "message") + 1);
-	const brief = unsentBrief(sinceLastMessage);
-	if (brief)
+	const brief = freshUnsentBrief(ctx.sessionManager.getBranch());
+	if (brief) {
 		tell(ctx, `The handoff to "${successorName(brief)}" was never sent. /handoff --resume reopens it.`, "warning");
+	}
 }

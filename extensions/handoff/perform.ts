@@ -1,12 +1,10 @@
 /** `performHandoff`, which every way in calls: wait for the run, write the notes, save the brief, switch. */
 import { randomUUID } from "node:crypto";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { nameOf } from "../shared/models.ts";
 import { stepsOfMessages } from "../shared/steps.ts";
-import type { Brief } from "../shared/stored.ts";
 import { tell } from "../shared/tell.ts";
 import { messageOf } from "../shared/text.ts";
-import { buildBrief } from "./brief.ts";
+import { buildBrief, withModel } from "./brief.ts";
 import { resend, returnToEditor } from "./held.ts";
 import { heldFor, save } from "./journal.ts";
 import { admit, isByUser, LimitReached } from "./limits.ts";
@@ -83,7 +81,9 @@ async function carryOut(
 	const command = await settle(host, job, ctx);
 	// Writing the notes may have used up a relay's budget.
 	admit(host, command, request);
-	const brief = request.resume ? withModel(request.resume, plan) : await buildBrief(pi, command, job, plan, notes);
+	const brief = request.resume
+		? { ...request.resume, setup: withModel(request.resume.setup, plan) }
+		: await buildBrief(pi, command, job, plan, notes);
 	enter("switching");
 	if (!request.resume) save(pi, "handoff-brief", brief);
 	if (!isByUser(request)) host.unattended++;
@@ -105,14 +105,6 @@ async function writeNotes(
 	return writeAside(host.pi, ctx, { ...writer, steps, ask, signal: job.ended.signal, onText }).finally(off);
 }
 
-function withModel(brief: Brief, { successor }: Plan): Brief {
-	if (!successor) return brief;
-	return {
-		...brief,
-		setup: { ...brief.setup, model: nameOf(successor.model), level: successor.level ?? brief.setup.level },
-	};
-}
-
 /** Ends the handoff in progress early: says why, and gives held input back. `leaving` means the session is going away. */
 export function endHandoff(host: Host, ctx: ExtensionContext, cause: unknown, leaving = false): void {
 	const { phase, job } = host.state;
@@ -129,6 +121,6 @@ export function endHandoff(host: Host, ctx: ExtensionContext, cause: unknown, le
 
 	if (isSaved || job.held.length === 0) return;
 	const goesOn = !ctx.isIdle() && job.run !== "stopped" && (job.request.inFlight || phase === "waiting");
-	if (leaving || (ctx.mode === "tui" && !goesOn)) returnToEditor(host.pi, ctx, job.id, job.held);
-	else resend(host.pi, job, goesOn || ctx.isIdle());
+	if (goesOn && !leaving) resend(host.pi, job);
+	else returnToEditor(host, ctx, job.id, job.held);
 }

@@ -47,6 +47,8 @@ export interface Host {
 	state: State;
 	/** Handoffs since a person last spoke. */
 	unattended: number;
+	/** Held input that was put back in the editor since a person last spoke. */
+	returned: Message[];
 	/** The latest handoff's outcome: whether it reached a successor. */
 	done: Promise<boolean>;
 }
@@ -55,7 +57,7 @@ let crossing: Host | undefined;
 
 /** pi runs the extension's factory anew for each session. A successor's takes over its parent's host. */
 export function createHost(pi: ExtensionAPI): Host {
-	const host = crossing ?? { pi, state: { phase: "idle" }, unattended: 0, done: Promise.resolve(false) };
+	const host = crossing ?? { pi, state: { phase: "idle" }, unattended: 0, returned: [], done: Promise.resolve(false) };
 	crossing = undefined;
 	host.pi = pi;
 	return host;

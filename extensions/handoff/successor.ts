@@ -49,10 +49,13 @@ export function placeDraft(ctx: ExtensionContext, draft: string): void {
 
 /** Runs in the successor. Setting the model resets the thinking level, so it comes first. */
 export async function applySetup(pi: ExtensionAPI, ctx: ExtensionContext, setup: Arrival["setup"]): Promise<void> {
-	try {
-		await pi.setModel(resolveModel(ctx, setup.model).model);
-	} catch (error) {
-		tell(ctx, `${messageOf(error)} This session is on the default model.`, "warning");
+	for (const [at, name] of setup.models.entries()) {
+		try {
+			await pi.setModel(resolveModel(ctx, name).model);
+			break;
+		} catch (error) {
+			tell(ctx, `${messageOf(error)} Using ${setup.models[at + 1] ?? "the default model"}.`, "warning");
+		}
 	}
 	pi.setThinkingLevel(setup.level as ModelThinkingLevel);
 	pi.setActiveTools(setup.tools);

@@ -31,6 +31,7 @@ export function isEntry(value: unknown): value is SessionEntry {
 
 function isMessage(message: Fields): boolean {
 	if (message.role === "bashExecution") return hasText(message, "command", "output");
+	if (message.role === "compactionSummary" || message.role === "branchSummary") return hasText(message, "summary");
 	if (message.role === "toolResult" && !hasText(message, "toolName")) return false;
 	return hasText(message, "role") && isContent(message.content ?? (message.role === "custom" ? undefined : ""));
 }

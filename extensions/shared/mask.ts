@@ -20,15 +20,15 @@ const looksRandom = (value: string): boolean =>
 const isLiteral = (value: string): boolean => !/^[$<{%*[]|^\d+$/.test(value);
 const isCode = (value: string): boolean => /^[a-z_]+\d{0,3}(?:[A-Z._][A-Za-z_]+\d{0,3})*$/.test(value);
 
-/** Group 1 is kept and group 2 is masked, if it passes the test. */
+/** Group 1 is kept and group 2 is masked, if it passes the test. In JSON, a key may follow an escaped line break. */
 const RULES: [pattern: RegExp, test?: (value: string) => boolean][] = [
 	[/(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)([\w+/=\s\\:,]{40,}(?:-(?!-)[\w+/=\s\\:,]*){0,8})/g],
-	[new RegExp(`()\\b((?:${KEY_PREFIXES})[\\w-]{20,})`, "g"), looksRandom],
-	[/()\b((?:AKIA|ASIA)[A-Z0-9]{16})\b/g],
-	[/()(?<![\w-])(eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]*)/g],
+	[new RegExp(`(\\b|\\\\n)((?:${KEY_PREFIXES})[\\w-]{20,})`, "g"), looksRandom],
+	[/(\b|\\n)((?:AKIA|ASIA)[A-Z0-9]{16})\b/g],
+	[/((?<![\w-])|\\n)(eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]*)/g],
 	[/(:\/\/[^\s:/@]{0,100}:)([^\s/@]{3,200})(?=@)/g, isLiteral],
 	[/(hooks\.slack\.com\/services\/|discord\.com\/api\/webhooks\/)([\w/-]{20,})/g],
-	[/\b((?:Bearer|Basic) )([\w.~+/=-]{16,})/g, looksRandom],
+	[/((?:Bearer|Basic) )([\w.~+/=-]{16,})/g, looksRandom],
 	[/((?:_KEY|SECRET|TOKEN|PASSWORD|PASSWD|_PASS)=\\?["']?)([^\s"'`\\;&]{6,})/g, isLiteral],
 	[/(passw(?:or)?d\\?["']? ?[:=] ?\\?["'])([^\s"'\\]{6,200})(?=\\?["'])/gi, isLiteral],
 	[

@@ -56,7 +56,8 @@ const briefFields = {
 	id: Type.String(),
 	goal: Type.String(),
 	facts: Facts,
-	setup: Type.Object({ model: Type.String(), level: Type.String(), tools: strings }),
+	/** `models` are `provider/id`: the one wanted, then the parent's in case that one has gone. */
+	setup: Type.Object({ models: strings, level: Type.String(), tools: strings }),
 	card: Type.Object({ contextTokens: Type.Number(), cost: Type.Number(), lastReply: Type.String() }),
 };
 

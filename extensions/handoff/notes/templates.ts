@@ -3,8 +3,8 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { CONFIG_DIR_NAME, type ExtensionContext, getAgentDir, stripFrontmatter } from "@earendil-works/pi-coding-agent";
+import { safe } from "../../shared/mask.ts";
 import { didYouMean } from "../../shared/suggest.ts";
-import { plain } from "../../shared/text.ts";
 
 const MAX_KILOBYTES = 16;
 const BUILT_IN = fileURLToPath(new URL("templates", import.meta.url));
@@ -36,7 +36,7 @@ export function loadTemplate(ctx: ExtensionContext, name: string): string {
 		throw new Error(`Unknown template "${name}".${didYouMean(name, names) || ` There are: ${names.join(", ")}.`}`);
 	if (statSync(path).size > MAX_KILOBYTES * 1024)
 		throw new Error(`Template ${path} is larger than ${MAX_KILOBYTES} KB.`);
-	const text = stripFrontmatter(plain(new TextDecoder().decode(readFileSync(path)))).trim();
+	const text = stripFrontmatter(safe(new TextDecoder().decode(readFileSync(path)))).trim();
 	if (!text) throw new Error(`Template ${path} is empty.`);
 	return text;
 }

@@ -7,11 +7,9 @@ export function registerHint(pi: ExtensionAPI): void {
 
 	function update(_event: unknown, ctx: ExtensionContext): void {
 		if (!ctx.hasUI) return;
-		const percent = ctx.getContextUsage()?.percent ?? 0;
-		const hint =
-			percent >= readSettings(pi).warnPercent
-				? `context ${Math.round(percent)}% full: /handoff starts fresh`
-				: undefined;
+		const { warnPercent } = readSettings(pi);
+		const isDue = (ctx.getContextUsage()?.percent ?? 0) >= warnPercent;
+		const hint = isDue ? `context over ${warnPercent}%: /handoff starts fresh` : undefined;
 		if (hint !== shown) ctx.ui.setStatus("handoff", hint && ctx.mode === "tui" ? ctx.ui.theme.fg("dim", hint) : hint);
 		shown = hint;
 	}

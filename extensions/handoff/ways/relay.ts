@@ -8,7 +8,7 @@ import { modelNames } from "../commands/completion.ts";
 import type { Flags, Values } from "../commands/flags.ts";
 import { finishHandoff, registerCommand } from "../commands/register.ts";
 import { DEFAULT_GOAL } from "../draft.ts";
-import { save, unsentBrief } from "../journal.ts";
+import { freshUnsentBrief, save } from "../journal.ts";
 import { endRelay, LAST_CALL } from "../limits.ts";
 import { performHandoff } from "../perform.ts";
 import { hasConversation } from "../plan.ts";
@@ -57,8 +57,7 @@ export function registerRelay(host: Host): void {
 			throw new Error(`The relay is at its step limit (${describeRelay(relay)}); add a higher --max-steps.`);
 		if (spentShare(relay) >= LAST_CALL)
 			throw new Error(`The relay is at its cost limit (${describeRelay(relay)}); add a higher --max-cost.`);
-		const entries = ctx.sessionManager.getBranch();
-		const brief = unsentBrief(entries.slice(entries.findLastIndex((entry) => entry.type === "message") + 1));
+		const brief = freshUnsentBrief(ctx.sessionManager.getBranch());
 		arm(ctx, relay);
 		if (!ctx.isIdle()) return;
 		if (!brief) return setOff(ctx, "Carry on with the relay's task.");
