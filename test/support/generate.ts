@@ -1,0 +1,56 @@
+/** A made-up coding session of any length, the same for the same seed. Its mix follows real ones: mostly tool output. */
+import { assistant, reply, tool, user } from "./sessions.ts";
+
+const NOUNS =
+	"invoice ledger payment refund account coupon receipt webhook currency tax cart order stock parcel address customer report export queue token".split(
+		" ",
+	);
+const VERBS = "parse load check merge round format sync retry apply split index store render cancel verify".split(" ");
+const RULES = [
+	"Never edit anything under vendor/.",
+	"Amounts are integer cents, no floats anywhere.",
+	"Show me the plan before you touch the database schema.",
+	"Keep the public API frozen until 2.0.",
+];
+
+/** Returns the items of a session with about `tokens` tokens of context. */
+export function generateSession(tokens, seed = 1) {
+	let state = seed;
+	const below = (limit) => {
+		state = (state * 48_271) % 2_147_483_647;
+		return state % limit;
+	};
+	const pick = (list) => list[below(list.length)];
+	const name = () =>
+		`${pick(VERBS)}${pick(NOUNS).replace(/^./, (letter) => letter.toUpperCase())}${below(4) ? "" : below(500)}`;
+	const repeat = (count, make) => Array.from({ length: count }, make).join("\n");
+	const code = (lines) =>
+		repeat(
+			lines,
+			() => `\tconst ${name()} = await ${name()}(${pick(NOUNS)}, ${below(9000)}); // ${pick(VERBS)} the ${pick(NOUNS)}`,
+		);
+	const items = [];
+	for (let round = 0, size = 0; size < tokens * 4; round++) {
+		const [noun, verb] = [pick(NOUNS), pick(VERBS)];
+		const path = `src/${noun}/${verb}.ts`;
+		const failure = `FAIL ${verb}s the ${noun}: expected ${below(900)}, got ${below(900)}`;
+		const work = [
+			user(`Make ${path} ${verb} each ${noun} only once. ${RULES[round] ?? ""}`.trim()),
+			tool("read", { path }, code(30 + below(80))),
+			tool("bash", { command: `grep -rn ${name()} src` }, code(5 + below(10))),
+			tool("edit", { path, edits: [{ oldText: code(4), newText: code(6) }] }, `Edited ${path}`),
+			tool("bash", { command: "npm test" }, `${repeat(12, () => `ok ${name()}`)}\n${failure}`, { isError: true }),
+			tool("edit", { path, edits: [{ oldText: code(2), newText: code(2) }] }, `Edited ${path}`),
+			tool("bash", { command: "npm test" }, `${repeat(12, () => `ok ${name()}`)}\n${40 + round} passed`),
+			reply(
+				`${name()} now runs once for each ${noun}, because ${name()} keeps the result. The tests pass. Shall I do the same for the ${pick(NOUNS)} code?`,
+			),
+		].flat();
+		size += work
+			.flatMap(({ content }) => content)
+			.reduce((sum, block) => sum + (block.text ?? JSON.stringify(block.arguments)).length, 0);
+		items.push(...work);
+	}
+	const last = items.pop();
+	return [...items, { ...last, usage: { ...assistant([]).usage, input: tokens, totalTokens: tokens + 10 } }];
+}

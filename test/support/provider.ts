@@ -1,0 +1,84 @@
+/** A scripted model provider on loopback. It records and meters every request. */
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { meter, tokens } from "./meter.ts";
+import { anthropic, openai } from "./wires.ts";
+
+export const NOTES = "## Key Decisions\n- SCRIPTED-NOTES: keep the parser.\n\n## Next Steps\n1. Carry on.";
+const ERROR_TYPES = {
+	400: "invalid_request_error",
+	401: "authentication_error",
+	429: "rate_limit_error",
+	529: "overloaded_error",
+};
+
+/**
+ * `script(request)` may return `{ text, thinking, tools, stop, drop, chunkMs }` or `{ status, message }`, or a promise
+ * of either. Otherwise a writer gets `NOTES` and anyone else "Done."
+ */
+export async function startProvider({ contextWindow = 200_000, script = (_request) => undefined } = {}) {
+	const server = createServer((incoming, response) =>
+		answer(incoming, response).catch((error) => response.destroy(error)),
+	);
+	await once(server.listen(0, "127.0.0.1"), "listening");
+	const provider = {
+		url: `http://127.0.0.1:${server.address().port}`,
+		requests: [],
+		cache: new Set(),
+		contextWindow,
+		script,
+		stop() {
+			server.closeAllConnections();
+			server.close();
+		},
+	};
+
+	async function answer(incoming, response) {
+		const wire = incoming.url.includes("chat/completions") ? openai : anthropic;
+		const body = await json(incoming);
+		const blocks = wire.blocks(body);
+		const conversation = blocks.filter(({ role }) => role !== "system");
+		const last = conversation.at(-1);
+		const request = {
+			body,
+			url: incoming.url,
+			headers: incoming.headers,
+			total: blocks.reduce((sum, { text }) => sum + tokens(text), 0),
+			text: blocks.map(({ text }) => text).join("\n"),
+			conversation: conversation.map(({ text }) => text).join("\n"),
+			last: last?.text ?? "",
+			afterTool: last?.role === "tool",
+			isWriter: last?.text.includes("Write the notes it starts from"),
+			isCompaction: blocks.some(
+				({ role, text }) => role === "system" && text.includes("context summarization assistant"),
+			),
+			usage: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+		};
+		const id = `call_${provider.requests.push(request)}`;
+		const reply =
+			request.total > provider.contextWindow
+				? { status: 400, message: `prompt is too long: ${request.total} tokens > ${provider.contextWindow} maximum` }
+				: ((await provider.script(request)) ?? { text: request.isWriter ? NOTES : "Done." });
+		if (reply.status) {
+			request.failed = reply.status;
+			const error = { type: ERROR_TYPES[reply.status], message: reply.message };
+			return response
+				.writeHead(reply.status, { "content-type": "application/json" })
+				.end(JSON.stringify({ type: "error", error }));
+		}
+		request.usage = {
+			...meter(blocks, provider.cache),
+			output: tokens((reply.text ?? "") + (JSON.stringify(reply.tools) ?? "")),
+		};
+		response.writeHead(200, { "content-type": "text/event-stream" });
+		const chunks = reply.text?.match(reply.chunkMs ? /.{1,24}/gs : /.{1,400}/gs) ?? [];
+		for (const event of wire.events(reply, chunks, request.usage, id)) {
+			response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
+			if (reply.chunkMs) await sleep(reply.chunkMs);
+		}
+		response.end();
+	}
+	return provider;
+}
