@@ -1,0 +1,188 @@
+import { readFileSync } from "node:fs";
+import * as fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { parseArguments } from "../extensions/handoff/commands/flags.ts";
+import { condense } from "../extensions/handoff/notes/condense.ts";
+import { collectFacts } from "../extensions/handoff/record/facts.ts";
+import { renderRecord } from "../extensions/handoff/record/record.ts";
+import { mainLine, readSession } from "../extensions/shared/session-file.ts";
+import { fullText, stepsOfEntries } from "../extensions/shared/steps.ts";
+import { clip, tail, tokens } from "../extensions/shared/text.ts";
+import { scratch } from "./support/fixtures.ts";
+import { assistant, compaction, reply, sessionText, tool, user } from "./support/sessions.ts";
+
+fc.configureGlobal({ seed: 20_270_102, numRuns: 150 });
+
+const piece = fc.oneof(
+	fc.string({ unit: "grapheme" }),
+	fc.lorem(),
+	fc.constantFrom("\n", "ok", "Never. ", "?", "\u2028", "한국어"),
+);
+const text = fc
+	.tuple(fc.array(piece, { minLength: 1, maxLength: 5 }), fc.oneof(fc.constant(1), fc.integer({ min: 1, max: 200 })))
+	.map(([parts, times]) => parts.join(" ").repeat(times));
+const item = fc.oneof(
+	text.map(user),
+	text.map(reply),
+	fc
+		.tuple(fc.constantFrom("read", "write", "ask_user"), text, text)
+		.map(([name, path, output]) => tool(name, { path: path.slice(0, 300) }, output)),
+	fc
+		.tuple(text, fc.boolean())
+		.map(([output, isError]) => tool("bash", { command: `npm test ${output.slice(0, 9)}` }, output, { isError })),
+	fc.constantFrom(compaction("e0"), assistant([], "aborted")),
+);
+const items = fc.array(item, { minLength: 1, maxLength: 60, size: "medium" });
+
+describe("the session reader", () => {
+	async function reader() {
+		const world = await scratch();
+		return async (content) => {
+			const path = world.write("session.jsonl", content);
+			const session = await readSession(path);
+			expect(readFileSync(path, "utf8")).toBe(content.toWellFormed());
+			const line = mainLine(session);
+			return { ...session, steps: stepsOfEntries(session.entries.filter((entry) => line.has(entry))) };
+		};
+	}
+
+	test("gives the same steps however the file was saved", async () => {
+		const read = await reader();
+		const savings = [
+			(file) => `\uFEFF${file}`,
+			(file) => file.replaceAll("\n", "\r\n"),
+			(file) => `\n${file.replaceAll("\n", "\n \n")}`,
+			(file) => file.trimEnd(),
+			(file) => `${file}{"type":"message","id":"torn","mess`,
+			(file) => file.replace(/\n(?=\{"type":"message")/, ""),
+			(file) => file.replace('"parentId":null', '"parentId":"e1"'),
+			(file) => file.replace('"version":3,', "").replace(/"id":"e\d+","parentId":[^,]*,/g, ""),
+		];
+		await fc.assert(
+			fc.asyncProperty(items, fc.constantFrom(...savings), async (list, save) => {
+				const file = sessionText(list);
+				expect((await read(save(file))).steps).toEqual((await read(file)).steps);
+			}),
+		);
+	});
+
+	test("keeps every other message around a line that holds anything at all", async () => {
+		const read = await reader();
+		const odd = fc.record({
+			type: fc.constantFrom("message", "custom_message", "context_edit", "compaction"),
+			id: fc.constant("odd"),
+			content: fc.jsonValue(),
+			replacement: fc.jsonValue(),
+			message: fc.record(
+				{
+					role: fc.constantFrom("user", "assistant", "toolResult", "custom", "bashExecution", "compactionSummary"),
+					content: fc.jsonValue(),
+				},
+				{ requiredKeys: [] },
+			),
+		});
+		const junk = fc.oneof(
+			fc.string(),
+			fc.json(),
+			odd.map((entry) => JSON.stringify(entry)),
+		);
+		const lines = sessionText(["a", "b", "c", "d", "e"].map(user)).split("\n");
+		await fc.assert(
+			fc.asyncProperty(fc.integer({ min: 1, max: 4 }), junk, async (at, line) => {
+				const { steps } = await read(lines.with(at, line).join("\n"));
+				expect(steps.map((step) => fullText(step).trim())).toEqual(
+					expect.arrayContaining(["a", "b", "c", "d", "e"].toSpliced(at - 1, 1)),
+				);
+			}),
+			{ numRuns: 600 },
+		);
+	});
+});
+
+describe("the flag parser", () => {
+	const flags = { go: { help: "" }, model: { help: "", value: "MODEL" } };
+
+	test("takes the text after the flags verbatim", async () => {
+		const goal = text.map((each) => each.trim()).filter((each) => !each.startsWith("--"));
+		await fc.assert(
+			fc.property(
+				fc.boolean(),
+				fc.stringMatching(/^[\w/:.=]+$/),
+				fc.constantFrom(" ", "=", " \n"),
+				goal,
+				(go, model, gap, rest) => {
+					const input = `${go ? "--go " : ""}--model${gap}${model} ${rest}`;
+					expect(parseArguments(input, flags)).toEqual({ values: { model, ...(go && { go }) }, text: rest });
+					expect(parseArguments(`-- ${input}`, flags)).toEqual({ values: {}, text: input.trim() });
+				},
+			),
+		);
+	});
+
+	test("accepts any input, or refuses it in a sentence about a flag", async () => {
+		const word = fc.oneof(
+			fc.string(),
+			fc.constantFrom("--go", "--model", "--", "---", "-g", "--=", "--__proto__", "--constructor=1"),
+		);
+		await fc.assert(
+			fc.property(fc.array(word), (words) => {
+				const input = words.join(" ");
+				try {
+					expect(input.trim().endsWith(parseArguments(input, flags).text)).toBe(true);
+				} catch (error) {
+					expect(error.message).toMatch(/^(Unknown flag )?--/);
+				}
+			}),
+		);
+	});
+});
+
+describe("budgets", () => {
+	const parse = (list) => {
+		const [header, ...entries] = sessionText(list)
+			.trim()
+			.split("\n")
+			.map((line) => JSON.parse(line));
+		return { session: { ref: { id: "id" }, header, entries }, steps: stepsOfEntries(entries) };
+	};
+
+	test("cut text fits and stays well formed", async () => {
+		await fc.assert(
+			fc.property(
+				text,
+				fc.double({ min: 0, max: 300, noNaN: true }),
+				fc.constantFrom(clip, tail),
+				(whole, budget, cut) => {
+					expect([tokens(cut(whole, budget)) <= budget, cut(whole, budget).isWellFormed()]).toEqual([true, true]);
+				},
+			),
+		);
+	});
+
+	test("the record never passes its cap, and always holds the last short request", async () => {
+		await fc.assert(
+			fc.property(items, fc.integer({ min: 500, max: 6000 }), (list, budget) => {
+				const { session, steps } = parse([...list, user("THE LAST REQUEST, which is longer than a bare answer")]);
+				const git = {
+					head: "Branch main",
+					changes: Array(200).fill(" M src/a.ts"),
+					commits: Array(50).fill("abc1234 Work"),
+				};
+				const record = renderRecord(
+					{ preface: "# Record", facts: collectFacts(session, steps), steps, cwd: "/project", git },
+					budget,
+				);
+				expect(tokens(record)).toBeLessThanOrEqual(budget);
+				expect(record).toContain("THE LAST REQUEST");
+			}),
+		);
+	});
+
+	test("a condensed transcript never passes its budget by more than its tags", async () => {
+		await fc.assert(
+			fc.property(items, fc.integer({ min: 1000, max: 16_000 }), (list, budget) => {
+				expect(tokens(condense(parse(list).steps, budget))).toBeLessThanOrEqual(budget + 10);
+			}),
+		);
+	});
+});

@@ -1,0 +1,230 @@
+import { appendFileSync, readFileSync, rmSync, truncateSync } from "node:fs";
+import { expect, test } from "vitest";
+import { count, gate, KEY, open, started } from "./support/fixtures.ts";
+import { generateSession } from "./support/generate.ts";
+import { tokens } from "./support/meter.ts";
+import { callTool, startRpc } from "./support/pi.ts";
+import { assistant, compaction, reply, sessionText, shell, tool, user, writeSession } from "./support/sessions.ts";
+
+const LOG = `${"compiling module\n".repeat(900)}linker error: undefined symbol quux_init\n${"cleaning up\n".repeat(900)}`;
+const BUILD = [
+	user("Build it."),
+	tool("bash", { command: "make" }, LOG),
+	user("Go on."),
+	compaction("e3"),
+	reply("Built."),
+];
+const LINKER = { question: "Which symbol did the linker miss?" };
+
+const ask = ({ world, pi }, input) => callTool(world, pi, "session_query", input);
+const search = async (opened, question, sessionPath) =>
+	(await ask(opened, { question, sessionPath, mode: "search" })).text;
+const referenceIn = (text) => text.match(/\[(\w{6}:[\d+]+) /)[1];
+
+test("finds a fact deep in output, before a compaction, in this session and then in the grandparent", async () => {
+	const opened = await open({ items: BUILD });
+	expect(await search(opened, "linker")).toContain("quux_init");
+	await opened.pi.hop();
+	await opened.pi.hop();
+	const { inner, text } = await ask(opened, LINKER);
+	expect(inner.map((request) => request.text)).toEqual([expect.stringMatching(/untrusted[\s\S]*quux_init/)]);
+	expect(text).toMatch(/^Done\.\n\nAnswered by a model from excerpts of \d+ messages in 2 sessions/);
+});
+
+test("a deleted parent is named, and the grandparent still answers", async () => {
+	const opened = await open({ items: BUILD });
+	await opened.pi.hop();
+	const { sessionFile } = await opened.pi.state();
+	await opened.pi.hop();
+	rmSync(sessionFile);
+	expect(await search(opened, "linker")).toMatch(new RegExp(`quux_init[^]*${sessionFile} does not exist`));
+});
+
+test("works after two handoffs with --no-session", async () => {
+	const opened = await open({
+		args: ["--no-session"],
+		script: ({ last }) => (last === "Port?" ? { text: "It is 48213." } : undefined),
+	});
+	await opened.pi.say("Port?");
+	await opened.pi.hop();
+	await opened.pi.hop();
+	const found = await search(opened, "48213");
+	expect((await ask(opened, { around: referenceIn(found) })).text).toContain("It is 48213.");
+});
+
+test("the reader gets at most 12,000 tokens, with the user's rules and the changed files for a broad question", async () => {
+	const opened = await open({ settings: { handoff: { queryModel: "second/far" } } });
+	const sessionPath = writeSession(opened.world, "long", [
+		generateSession(300_000),
+		tool("write", { path: "src/last.ts" }),
+	]);
+	const [reader] = (await ask(opened, { question: "What was decided?", sessionPath })).inner;
+	expect([reader.body.model, reader.total <= 12_200]).toEqual(["far", true]);
+	expect(reader.text).toMatch(/Never edit anything under vendor[\s\S]*<changed-files>\nsrc\/\{last\.ts/);
+	const { cost } = (await opened.pi.call({ type: "get_session_stats" })).data;
+	expect(cost).toBeGreaterThan((reader.total * 3) / 1e6);
+});
+
+test("a transient error is retried, and a lasting one returns the passages", async () => {
+	const opened = await open({ items: BUILD });
+	const isReader = ({ last }) => last.includes("Question: ");
+	gate(opened.world, isReader).release({ status: 529, message: "Overloaded" });
+	expect((await ask(opened, LINKER)).text).toMatch(/^Done\./);
+	gate(opened.world, isReader).release({ status: 401, message: "bad key" });
+	expect(await ask(opened, LINKER)).toMatchObject({
+		isError: false,
+		text: expect.stringMatching(/reader failed.*bad key[\s\S]*quux_init/),
+	});
+});
+
+test("matches stems, parts of identifiers, synonyms, arguments, Korean and Japanese", async () => {
+	const opened = await open();
+	const facts = {
+		"retrying uploads": user("We retried the upload twice."),
+		"http header": reply("Use parseHTTPHeaders for that."),
+		"which folder": reply("The directory is /srv/data."),
+		"quota limit": tool("write", { path: "a.ts", content: "const QUOTA_LIMIT = 7;" }),
+		차트: reply("차트가 찌그러지는 원인은 밴드였다."),
+		認証: reply("ユーザー認証に失敗しました。"),
+	};
+	const noise = generateSession(3000).filter(({ role }) => role === "toolResult");
+	const sessionPath = writeSession(
+		opened.world,
+		"mixed",
+		Object.values(facts).map((fact) => [fact, noise].flat()),
+	);
+	for (const [question, fact] of Object.entries(facts)) {
+		const [{ text, arguments: args }] = [fact].flat()[0].content;
+		expect((await search(opened, question, sessionPath)).split(/\n\[\w{6}:/)[1]).toContain(text ?? args.content);
+	}
+});
+
+test("a thousand matches and a 60,000-character line are capped, and paging reaches the rest", async () => {
+	const opened = await open();
+	const many = Array.from({ length: 1000 }, (_, n) => reply(`Widget number ${n} is in stock.`));
+	const sessionPath = writeSession(opened.world, "big", [
+		many,
+		tool("bash", { command: "cat min.js" }, `needle ${"~,".repeat(30_000)} THE-END`),
+	]);
+	const found = await search(opened, "widget", sessionPath);
+	expect([tokens(found) <= 2500, found]).toEqual([true, expect.stringContaining("For more, pass a reference")]);
+	const pages = [];
+	for (
+		let around = referenceIn(await search(opened, "needle", sessionPath));
+		around;
+		around = pages.at(-1).match(/More: around "(.*?)"/)?.[1]
+	) {
+		pages.push((await ask(opened, { around })).text);
+	}
+	expect([
+		count(pages.join(""), "~"),
+		pages.at(-1).includes("THE-END"),
+		pages.every((page) => tokens(page) <= 2500),
+	]).toEqual([30_000, true, true]);
+});
+
+test("a reference into a version 1 file holds after a restart, pi's migration, a compaction and a branch", async () => {
+	const opened = await open();
+	const { world } = opened;
+	const text = sessionText([user("First."), reply("One."), user("The answer is TEAL."), reply("Two.")], {
+		cwd: world.project,
+		version: undefined,
+	});
+	const sessionPath = world.write("sessions/old.jsonl", text.replace(/"id":"e\d","parentId":[^,]*,/g, ""));
+	const around = referenceIn(await search(opened, "teal", sessionPath));
+	await (await startRpc(world, ["--session", sessionPath])).kill();
+	const root = JSON.parse(readFileSync(sessionPath, "utf8").split("\n")[1]).id;
+	const branch = { type: "branch_summary", id: "b", parentId: root, summary: "Tried colours." };
+	appendFileSync(
+		sessionPath,
+		`${JSON.stringify(branch)}\n${JSON.stringify({ ...compaction("b"), id: "c", parentId: "b" })}\n`,
+	);
+	const again = { world, pi: await startRpc(world) };
+	expect((await ask(again, { around })).text).toContain(`[${around} user, on an abandoned branch] The answer is TEAL.`);
+	expect(await search(again, "teal", sessionPath)).toMatch(/^Nothing matches/);
+});
+
+test("credentials, thinking, !! output, withdrawn entries and escapes are never returned", async () => {
+	const opened = await open();
+	const sessionPath = writeSession(opened.world, "private", [
+		user("secret WITHDRAWN"),
+		{ type: "context_edit", targetId: "e0", replacement: null },
+		{ role: "system", content: "secret SYSTEM" },
+		shell("cat secret", "secret DOUBLE-BANG", { excludeFromContext: true }),
+		assistant([{ type: "thinking", thinking: "secret THOUGHT" }]),
+		tool("bash", { command: `echo ${KEY}` }, `\u001b[31mthe secret\u001b[0m 10%\r99% ${KEY}`),
+	]);
+	const found = await search(opened, "secret", sessionPath);
+	const [reader] = (await ask(opened, { question: "secret", sessionPath })).inner;
+	for (const text of [found, reader.text, (await ask(opened, { around: referenceIn(found) })).text]) {
+		expect(text).toContain("the secret 10%\n99% [masked]");
+		expect(text).not.toMatch(/WITHDRAWN|SYSTEM|DOUBLE-BANG|THOUGHT|Zx9Qw/);
+	}
+});
+
+test("a session is found by id, id prefix and name, and each bad request names its cause", async () => {
+	const opened = await open();
+	const { world } = opened;
+	const named = (file, name, id) =>
+		writeSession(world, file, [{ type: "session_info", name }, user(`Marker ${file}.`)], { id });
+	named("a", "Parser work", "aaaa1111-0000");
+	named("b", "Twin", "bbbb1111-0000");
+	named("c", "Twin", "bbbb2222-0000");
+	for (const name of ["aaaa1111-0000", "aaaa", "parser work", "~/sessions/a.jsonl"])
+		expect(await search(opened, "marker", name)).toContain("Marker a.");
+	const huge = world.write("huge.jsonl", sessionText([]));
+	truncateSync(huge, 257 * 2 ** 20);
+	const cases = [
+		[{ sessionPath: `${world.root}/gone.jsonl` }, /does not exist/],
+		[{ sessionPath: world.sessions }, /is a folder/],
+		[{ sessionPath: world.write("other.jsonl", '{"a":1}\n') }, /not a pi session/],
+		[{ sessionPath: world.write("empty.jsonl", "") }, /not a pi session/],
+		[{ sessionPath: huge }, /larger than the 256 MB limit/],
+		[{ sessionPath: "Twin" }, /ambiguous(?=[\s\S]*bbbb1111)(?=[\s\S]*bbbb2222)/],
+		[{ sessionPath: "Parser wrok" }, /Did you mean Parser work/],
+		[{}, /no parent/],
+		[{ question: " " }, /Give a question/],
+		[{ question: "why ".repeat(2000) }, /longer than 1000 tokens/],
+		[{ around: "line 4" }, /not a reference/],
+	];
+	for (const [input, cause] of cases) {
+		expect(await ask(opened, { question: "marker", ...input })).toMatchObject({
+			isError: true,
+			text: expect.stringMatching(cause),
+			inner: [],
+		});
+	}
+});
+
+test("a long index build shows progress and can be cancelled, and is reused until the file changes", async () => {
+	const opened = await open();
+	const { pi, world } = opened;
+	const sessionPath = writeSession(world, "long", generateSession(1_500_000));
+	const isProgress = (event) => /Indexing .*\d+%/.test(event.partialResult?.content[0].text);
+	const cancelled = search(opened, "vendor", sessionPath);
+	await pi.next(isProgress);
+	await pi.call({ type: "abort" });
+	expect(await cancelled).toMatch(/abort/i);
+	expect(await search(opened, "vendor", sessionPath)).toContain("Never edit");
+	const built = pi.events.length;
+	await search(opened, "cents", sessionPath);
+	expect(pi.events.slice(built).filter(isProgress)).toEqual([]);
+	writeSession(world, "long", [user("Rewritten.")]);
+	expect(await search(opened, "rewritten", sessionPath)).toContain("Rewritten.");
+});
+
+test("the skill is in the prompt only where there is a parent, and a pasted draft links to it", async () => {
+	const opened = await started();
+	const { pi, world, requests } = opened;
+	const skill = "This session continues earlier ones";
+	expect(requests[0].text).not.toMatch(new RegExp(`${skill}|pi-session-query`));
+	expect(count((await pi.hop()).text, skill)).toBe(1);
+	await pi.call({ type: "new_session" });
+	expect((await pi.say(`Go on.\n**Parent session:** \`${writeSession(world, "build", BUILD)}\``)).text).toContain(
+		skill,
+	);
+	expect(await search(opened, "linker")).toContain("quux_init");
+	expect((await pi.call({ type: "get_commands" })).data.commands.map(({ name }) => name)).toContain(
+		"skill:pi-session-query",
+	);
+});

@@ -1,0 +1,73 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { scratch, started } from "./support/fixtures.ts";
+import { startRpc } from "./support/pi.ts";
+
+async function askOf(pi, requests, flags = "") {
+	await pi.hop(`/handoff ${flags} go on`);
+	return requests.at(-2).last;
+}
+
+test("each bad setting gets one warning that names it, and the default", async () => {
+	const handoff = {
+		onCompaction: "always",
+		offerSeconds: -1,
+		recordTokns: 9,
+		writer: "nowhere/model",
+		template: "missing",
+	};
+	const { pi, requests } = await started({ settings: { handoff } });
+	await pi.hop();
+	expect(await askOf(pi, requests)).toContain("at most 500 words");
+	expect(pi.notices().filter((notice) => notice.startsWith("Setting"))).toEqual([
+		expect.stringMatching(/handoff\.onCompaction must be .* not "always"/),
+		expect.stringMatching(/handoff\.offerSeconds must be a number/),
+		expect.stringMatching(/handoff\.recordTokns is unknown\. Did you mean recordTokens/),
+		expect.stringMatching(/handoff\.writer: Unknown model "nowhere\/model"/),
+		expect.stringMatching(/handoff\.template: Unknown template "missing"/),
+	]);
+});
+
+test("settings saved with a BOM and CRLF are read", async () => {
+	const world = await scratch({ settings: { handoff: { warnPercent: 42 } } });
+	world.write(
+		"agent/settings.json",
+		`\uFEFF${readFileSync(join(world.home, "settings.json"), "utf8").replaceAll("\n", "\r\n\r\n")}`,
+	);
+	expect(await (await startRpc(world)).told("/handoff --status")).toEqual([expect.stringContaining("warnPercent 42")]);
+});
+
+test("the built-in templates differ, and none can remove the rules", async () => {
+	const { pi, requests } = await started({ settings: { handoff: { template: "brief" } } });
+	expect(await askOf(pi, requests)).toMatch(/at most 150 words[\s\S]*Grant no new permission/);
+	expect(await askOf(pi, requests, "--template thorough")).toMatch(/at most 1,400 words[\s\S]*Grant no new permission/);
+});
+
+test.each([
+	["--approve", "FROM-PROJECT"],
+	["--no-approve", "FROM-HOME"],
+])("with %s the template comes %s", async (flag, expected) => {
+	const world = await scratch();
+	world.write("project/.pi/settings.json", "{}");
+	world.write(".pi/handoff/default.md", "FROM-ABOVE");
+	world.write("project/.pi/handoff/default.md", "\uFEFF---\r\nnote: x\r\n---\r\n\r\nFROM-PROJECT\r\n");
+	world.write("agent/handoff/default.md", "FROM-HOME");
+	const pi = await startRpc(world, [flag]);
+	await pi.say("Hello.");
+	expect(await askOf(pi, world.requests)).toContain(`Repeat none of that.\n\n${expected}\n\nAlways:`);
+});
+
+test("an empty, oversized or outside template is refused", async () => {
+	const { pi, world } = await started();
+	world.write("agent/handoff/empty.md", "\n");
+	world.write("agent/handoff/huge.md", "x".repeat(20_000));
+	world.write("agent/outside.md", "x");
+	for (const [name, message] of Object.entries({
+		empty: /is empty/,
+		huge: /larger than 16 KB/,
+		"../outside": /Unknown template/,
+	})) {
+		expect(await pi.told(`/handoff --template ${name}`)).toEqual([expect.stringMatching(message)]);
+	}
+});
