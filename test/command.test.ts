@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { bash, choose, count, gate, open, scratch, started } from "./support/fixtures.ts";
+import { bash } from "./support/agents.ts";
+import { choose, count, gate, open, scratch, started } from "./support/fixtures.ts";
 import { runPrint, startRpc } from "./support/pi.ts";
 import { reply, user, writeSession } from "./support/sessions.ts";
 import { entriesOf, PACKAGE, until } from "./support/world.ts";

@@ -3,7 +3,8 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { count, handoffCall, open } from "./support/fixtures.ts";
+import { handoffCall } from "./support/agents.ts";
+import { count, open } from "./support/fixtures.ts";
 import { NOTES } from "./support/provider.ts";
 import { entriesOf, until } from "./support/world.ts";
 

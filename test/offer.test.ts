@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { busyAgent, choose, count, gate, IMAGE, open, scratch, started } from "./support/fixtures.ts";
+import { busyAgent } from "./support/agents.ts";
+import { choose, count, gate, IMAGE, open, scratch, started } from "./support/fixtures.ts";
 import { generateSession } from "./support/generate.ts";
 import { runPrint } from "./support/pi.ts";
 import { until } from "./support/world.ts";

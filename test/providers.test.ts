@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { busyAgent, choose, open, scratch, started } from "./support/fixtures.ts";
+import { busyAgent } from "./support/agents.ts";
+import { choose, open, scratch, started } from "./support/fixtures.ts";
 import { generateSession } from "./support/generate.ts";
 import { callTool, startRpc } from "./support/pi.ts";
 import { PACKAGE } from "./support/world.ts";

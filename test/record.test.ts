@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { bash, count, gate, KEY, open, scratch } from "./support/fixtures.ts";
+import { bash } from "./support/agents.ts";
+import { count, gate, KEY, open, scratch } from "./support/fixtures.ts";
 import { generateSession } from "./support/generate.ts";
 import { tokens } from "./support/meter.ts";
 import { startRpc } from "./support/pi.ts";

@@ -1,28 +1,17 @@
 import { expect, test } from "vitest";
-import { bash, busyAgent, count, gate, handoffCall, open, scratch, VETO_ONCE } from "./support/fixtures.ts";
+import { bash, busyAgent, handoffCall, relayAgent } from "./support/agents.ts";
+import { count, gate, open, scratch, VETO_ONCE } from "./support/fixtures.ts";
 import { inputCost, PRICE } from "./support/meter.ts";
 import { callTool, runPrint, startRpc } from "./support/pi.ts";
 import { until } from "./support/world.ts";
 
 const TASK = "Work through PLAN.md.\n  Never push, and keep  this spacing.";
 
-/** Runs one command a session and hands off, until `legs` sessions have worked or the relay is over. */
-function runner(legs) {
-	let leg = 0;
-	return ({ conversation, last, isWriter }) => {
-		if (isWriter) return undefined;
-		if (/relay is over/.test(last)) return { text: "WRAPPED-UP" };
-		if (!conversation.includes("bash {")) return { tools: [bash(`echo leg ${++leg}`)] };
-		return leg >= legs
-			? { text: "RELAY-DONE" }
-			: { tools: [handoffCall({ goal: "next item", notes: `Leg ${leg} is done.` })] };
-	};
-}
 const spend = (requests) =>
 	requests.reduce((sum, { usage }) => sum + inputCost(usage) + (usage.output * PRICE.output) / 1e6, 0);
 
 test("50 hops under pi -p: the task and the rules arrive word for word, with no extra call and no growth", async () => {
-	const world = await scratch({ script: runner(51) });
+	const world = await scratch({ script: relayAgent(51) });
 	gate(world, () => true).release({ text: "Noted." });
 	const { code, stdout } = await runPrint(world, ["Always use tabs.", `/handoff-relay --max-steps 50 ${TASK}`]);
 	expect([code, stdout, world.sessionFiles().length, world.requests.length]).toEqual([0, "RELAY-DONE", 51, 103]);
@@ -32,7 +21,7 @@ test("50 hops under pi -p: the task and the rules arrive word for word, with no 
 });
 
 test("the step limit stops it, the user and the agent are told, and a higher limit resumes it", async () => {
-	const { pi, world, requests } = await open({ script: runner(5) });
+	const { pi, world, requests } = await open({ script: relayAgent(5) });
 	await pi.prompt(`/handoff-relay --max-steps 2 ${TASK}`);
 	await pi.notice(/Relay stopped: step limit reached \(2 of 2 handoffs, \$0\.\d+ spent\)/);
 	await pi.idle();
@@ -62,7 +51,7 @@ test("no session starts past 95%, and an agent that works on is still stopped at
 });
 
 test("it stays on while the agent waits, counts side calls, and --off tells the agent", async () => {
-	const { pi, world, requests } = await open({ script: runner(2) });
+	const { pi, world, requests } = await open({ script: relayAgent(2) });
 	await pi.prompt("/handoff-relay Work.");
 	await pi.notice(/stays on/);
 	await pi.idle();
@@ -84,7 +73,7 @@ test("a full context hands off without an offer", async () => {
 });
 
 test("after kill -9 it resumes where it was, and its earlier sessions point onward", async () => {
-	const { pi, world } = await open({ script: runner(4) });
+	const { pi, world } = await open({ script: relayAgent(4) });
 	const third = gate(world, ({ last }) => last.includes("Leg 2 is done"));
 	await pi.prompt(`/handoff-relay ${TASK}`);
 	await third.reached();
@@ -98,7 +87,7 @@ test("after kill -9 it resumes where it was, and its earlier sessions point onwa
 });
 
 test("a relay that stopped between two sessions resumes from its saved brief", async () => {
-	const { pi, requests } = await open({ script: runner(2), after: [VETO_ONCE] });
+	const { pi, requests } = await open({ script: relayAgent(2), after: [VETO_ONCE] });
 	await pi.prompt("/handoff-relay Work.");
 	await pi.notice(/cancelled the switch/);
 	await pi.prompt("/handoff-relay --resume");
@@ -107,7 +96,7 @@ test("a relay that stopped between two sessions resumes from its saved brief", a
 });
 
 test("--model applies from the next hop, and a model that has gone is only a warning", async () => {
-	const { pi, world, requests } = await open({ script: runner(4) });
+	const { pi, world, requests } = await open({ script: relayAgent(4) });
 	const second = gate(world, ({ last }) => last.includes("Leg 1 is done"));
 	await pi.prompt("/handoff-relay --model second/far Work.");
 	await second.reached();
@@ -124,7 +113,7 @@ test("--model applies from the next hop, and a model that has gone is only a war
 
 test("says so when a model reports no cost", async () => {
 	const { pi } = await open({
-		script: runner(3),
+		script: relayAgent(3),
 		model: { cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } },
 	});
 	await pi.prompt("/handoff-relay --max-cost 1 Work.");

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { bash, count, gate, handoffCall, open, scratch } from "./support/fixtures.ts";
+import { bash, handoffCall } from "./support/agents.ts";
+import { count, gate, open, scratch } from "./support/fixtures.ts";
 import { runPrint } from "./support/pi.ts";
 import { entriesOf, until } from "./support/world.ts";
 

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { bash, count, gate, open, started } from "./support/fixtures.ts";
+import { bash } from "./support/agents.ts";
+import { count, gate, open, started } from "./support/fixtures.ts";
 import { generateSession } from "./support/generate.ts";
 import { assistant, compaction, reply, tool, user } from "./support/sessions.ts";
 

@@ -6,11 +6,6 @@ import { createWorld, until } from "./world.ts";
 
 export const count = (text, part) => text.split(part).length - 1;
 export const choose = (pattern) => (dialog) => dialog.options.find((option) => pattern.test(option));
-export const handoffCall = (input = {}) => ({
-	name: "handoff",
-	input: { goal: "go on", notes: "AGENT-NOTES", ...input },
-});
-export const bash = (command) => ({ name: "bash", input: { command } });
 export const IMAGE = {
 	type: "image",
 	mimeType: "image/png",
@@ -52,16 +47,4 @@ export function gate(world, matches = (request) => request.isWriter) {
 		return promise;
 	};
 	return { reached: () => until(() => isReached), release: resolve };
-}
-
-/** An agent that, told "WORK", runs `steps` commands with 7,500 tokens of output each. */
-export function busyAgent(steps, otherwise = (_request) => undefined) {
-	let done = 0;
-	return (request) => {
-		if (!/^WORK|END-OF-STEP\s*$/.test(request.last)) return otherwise(request);
-		if (done++ >= steps) return { text: "ALL-DONE" };
-		return {
-			tools: [bash(`seq -f 'step ${done} line %g of a long and noisy build log ......' 600; echo END-OF-STEP`)],
-		};
-	};
 }

@@ -1,5 +1,5 @@
 /** A made-up coding session of any length, the same for the same seed. Its mix follows real ones: mostly tool output. */
-import { assistant, reply, tool, user } from "./sessions.ts";
+import { assistant, compaction, reply, sessionText, tool, user } from "./sessions.ts";
 
 const NOUNS =
 	"invoice ledger payment refund account coupon receipt webhook currency tax cart order stock parcel address customer report export queue token".split(
@@ -53,4 +53,16 @@ export function generateSession(tokens, seed = 1) {
 	}
 	const last = items.pop();
 	return [...items, { ...last, usage: { ...assistant([]).usage, input: tokens, totalTokens: tokens + 10 } }];
+}
+
+/** A session file of about `megabytes`, compacted as often as it takes to end with 120,000 tokens of context. */
+export function generateLongSession(megabytes, seed = 1) {
+	const items = [];
+	const last = generateSession(120_000, seed);
+	for (let size = sessionText(last).length; size < megabytes * 1e6; ) {
+		const part = generateSession(Math.min(120_000, (megabytes * 1e6 - size) / 8), seed + items.length + 1);
+		size += sessionText(part).length;
+		items.push(...part, compaction(`e${items.length + part.length - 1}`));
+	}
+	return [...items, ...last];
 }

@@ -38,6 +38,7 @@ export async function startProvider({ contextWindow = 200_000, script = (_reques
 	async function answer(incoming, response) {
 		const wire = incoming.url.includes("chat/completions") ? openai : anthropic;
 		const body = await json(incoming);
+		const received = performance.now();
 		const blocks = wire.blocks(body);
 		const conversation = blocks.filter(({ role }) => role !== "system");
 		const last = conversation.at(-1);
@@ -78,6 +79,7 @@ export async function startProvider({ contextWindow = 200_000, script = (_reques
 			response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
 			if (reply.chunkMs) await sleep(reply.chunkMs);
 		}
+		request.ms = performance.now() - received;
 		response.end();
 	}
 	return provider;

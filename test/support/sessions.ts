@@ -56,8 +56,8 @@ export function sessionText(items, header = {}) {
 		type: "message",
 		id: `e${at}`,
 		parentId: at > 0 ? `e${at - 1}` : null,
-		timestamp,
-		...(item.role ? { message: { ...item, timestamp: timestamp.getTime() } } : item),
+		timestamp: new Date(timestamp.getTime() + at),
+		...(item.role ? { message: { ...item, timestamp: timestamp.getTime() + at } } : item),
 	}));
 	const first = { type: "session", version: 3, id: randomUUID(), timestamp, cwd: "/project", ...header };
 	return [first, ...entries].map((entry) => `${JSON.stringify(entry)}\n`).join("");

@@ -1,0 +1,60 @@
+/** What the package costs when it is not handing off, and over a long relay. */
+import { relayAgent } from "../support/agents.ts";
+import { startRpc } from "../support/pi.ts";
+import { hasProgram, startTui } from "../support/tui.ts";
+import { PACKAGE, until } from "../support/world.ts";
+import { inWorld, measure, median, memory, printTable } from "./measure.ts";
+
+const REPEATS = 15;
+
+export async function benchOverhead(text) {
+	const rows = [];
+	for (const [label, packages] of [
+		["pi alone", []],
+		["with pi-handoff", [PACKAGE]],
+	]) {
+		// The probe is loaded in both, so that neither is spared the start of pi's extension loader.
+		await inWorld({ packages }, text, async (world, file) => {
+			const [starts, turns] = [[], []];
+			for (let run = 0; run < REPEATS; run++) {
+				const start = performance.now();
+				const fresh = await startRpc(world);
+				starts.push(performance.now() - start);
+				await fresh.kill();
+			}
+			const pi = await startRpc(world, ["--session", file, "--model", "scripted/main"]);
+			for (let run = 0; run < REPEATS; run++) turns.push((await measure(world, () => pi.say("Hello."))).localMs);
+			rows.push([label, median(starts), median(turns), world.requests[0].total]);
+		});
+	}
+	printTable("Start and ordinary turns (medians)", ["", "Warm start, ms", "Turn, ms", "Request tokens"], rows);
+}
+
+export async function benchRelay() {
+	const rows = [];
+	for (const mode of ["RPC", ...(hasProgram("tmux") ? ["terminal"] : [])]) {
+		await inWorld({}, undefined, async (world) => {
+			const send = mode === "RPC" ? (await startRpc(world)).prompt : (await startTui(world)).submit;
+			const agent = relayAgent(Number.POSITIVE_INFINITY);
+			const heaps = [];
+			world.provider.script = async (request) => {
+				if (request.last.match(/Leg (10|50) is done/)) heaps.push((await memory(world, send)).heap);
+				return agent(request);
+			};
+			const { calls, localMs } = await measure(world, async () => {
+				await send("/handoff-relay --max-steps 50 Work through the plan.");
+				await until(
+					() => world.requests.at(-1)?.ms && world.requests.at(-1).last.includes("relay is over"),
+					"the relay",
+					180_000,
+				);
+			});
+			rows.push([mode, world.sessionFiles().length, calls, localMs / 50, ...heaps]);
+		});
+	}
+	printTable(
+		"A relay of 50 hops",
+		["", "Sessions", "Calls", "Local a hop, ms", "Heap at hop 10, MB", "Heap at hop 50, MB"],
+		rows,
+	);
+}
