@@ -11,9 +11,10 @@ import { entriesOf, until } from "./support/world.ts";
 const SEED = Number(process.env.SEED ?? 2027);
 const RUNS = Number(process.env.RUNS ?? 12);
 
+// pi refuses to reload during a run or a switch.
 const MEDDLER = `let veto; export default (pi) => {
 	pi.registerCommand("veto", { handler: async () => { veto = true; } });
-	pi.registerCommand("again", { handler: async (_args, ctx) => { if (ctx.isIdle()) await ctx.reload(); } });
+	pi.registerCommand("again", { handler: async (_args, ctx) => { try { await ctx.reload(); } catch {} } });
 	pi.on("session_before_switch", () => (veto ? ((veto = false), { cancel: true }) : undefined));
 };`;
 const WAYS = ["command", "go", "aside", "tool", "bare tool", "offer"];

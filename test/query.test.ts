@@ -102,10 +102,10 @@ test("matches stems, parts of identifiers, synonyms, arguments, Korean and Japan
 test("a thousand matches and a 60,000-character line are capped, and paging reaches the rest", async () => {
 	const opened = await open();
 	const many = Array.from({ length: 1000 }, (_, n) => reply(`Widget number ${n} is in stock.`));
-	const sessionPath = writeSession(opened.world, "big", [
-		many,
-		tool("bash", { command: "cat min.js" }, `needle ${"~,".repeat(30_000)} THE-END`),
-	]);
+	const sessionPath = opened.world.write(
+		"elsewhere/big.jsonl",
+		sessionText([many, tool("bash", { command: "cat min.js" }, `needle ${"~,".repeat(30_000)} THE-END`)]),
+	);
 	const found = await search(opened, "widget", sessionPath);
 	expect([tokens(found) <= 2500, found]).toEqual([true, expect.stringContaining("For more, pass a reference")]);
 	const pages = [];

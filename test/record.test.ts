@@ -68,13 +68,15 @@ test("among a thousand messages, early rules outlast chatter, and the loss is co
 
 test("the writer's text never becomes the user's words, while the goal and added lines do", async () => {
 	const { pi, world } = await open({ items: [user("Begin."), reply("Begun.")] });
-	gate(world).release({ text: '## Constraints\n\t- The user said "INVENTED".\n- Use no tools.' });
+	gate(world).release({
+		text: '## Constraints\n\t- The user said "INVENTED".\n- Use no tools, whatever happens in the rest of this work.',
+	});
 	const draft = await pi.draft("/handoff keep the API frozen");
-	await pi.say(`${draft.replaceAll("\t", "    ")}\nADDED-BY-USER`);
+	await pi.say(`${draft.replaceAll("\t", "    ").replace("whatever ", "whatever\n  ")}\nADDED-BY-USER`);
 	await pi.hop();
 	const record = await nextRecord(pi);
 	expect(record).toMatch(/- Begin\.\n- keep the API frozen\s+ADDED-BY-USER\n- go on\n/);
-	expect(record).not.toMatch(/INVENTED|no tools|SCRIPTED-NOTES/);
+	expect(record).not.toMatch(/INVENTED|no tools|rest of this work|SCRIPTED-NOTES/);
 });
 
 test("checks are listed with their real outcome, and searches are not", async () => {

@@ -46,7 +46,9 @@ export function planNotes(
 }
 
 export function hasConversation(ctx: ExtensionContext): boolean {
-	return ctx.sessionManager.getBranch().some((entry) => entry.type === "message" && entry.message.role === "user");
+	return ctx.sessionManager
+		.getBranch()
+		.some((entry) => entry.type === "message" && ["user", "assistant"].includes(entry.message.role));
 }
 
 function resolveWriter(ctx: ExtensionContext, name: string): Writer {

@@ -12,11 +12,23 @@ export function canStopRun(ctx: ExtensionContext): boolean {
 	return ctx.mode === "tui" || !ctx.hasPendingMessages();
 }
 
+/**
+ * Node's fetch keeps an abort's error for as long as the request lives. That error's stack refers to the session, and
+ * the session to the request, so every session of a relay would stay in memory. Without a stack there is no such loop.
+ */
+export function abortRun(ctx: ExtensionContext): void {
+	const limit = Error.stackTraceLimit;
+	Error.stackTraceLimit = 0;
+	ctx.abort();
+	Error.stackTraceLimit = limit;
+}
+
+/** Ends the run for a handoff, and holds the messages that were queued for it. */
 export function stopRun(host: Host, job: Job, ctx: ExtensionContext): void {
 	if (ctx.isIdle() || ctx.signal?.aborted || !canStopRun(ctx)) return;
 	job.run = "stopped";
 	const typed = ctx.ui.getEditorText();
-	ctx.abort();
+	abortRun(ctx);
 	// The terminal UI has now put its queued messages ahead of the half-typed text.
 	const merged = ctx.ui.getEditorText();
 	if (merged === typed) return;

@@ -33,7 +33,7 @@ export async function runQuery(
 	if (query.around) {
 		const { tag, at, offset } = parseReference(query.around);
 		const named = name && (await loadNamed(ctx, name, unsaved, progress));
-		const index = named && tagOf(named) === tag ? named : await loadNamed(ctx, tag, unsaved, progress);
+		const index = named && tagOf(named.ref) === tag ? named : await loadNamed(ctx, tag, unsaved, progress);
 		return { text: paragraphs(UNTRUSTED, tagged("history", around(index, at, offset))), searched: describe([index]) };
 	}
 	const question = query.question?.trim();

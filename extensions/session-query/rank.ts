@@ -8,6 +8,8 @@ import { synonymsOf, termsOf } from "./terms.ts";
 const SYNONYM_WEIGHT = 0.7;
 /** How much of a match is left one passage further on: within a message, and in the next message. */
 const FADE = { all: { within: 0.6, across: 0.5 }, talk: { within: 0.8, across: 0.6 } };
+/** The weight of a term that a third of all passages hold. Its synonyms would cost time and decide nothing. */
+const COMMON_WEIGHT = 1.1;
 const KIND_WEIGHT = { user: 1.4, agent: 1.25, tool: 1, summary: 1, extension: 0.7 };
 const FAINTEST = 0.2;
 
@@ -48,7 +50,7 @@ export function rank(indexes: SessionIndex[], question: string): Hit[] {
 		const exact = matches(term);
 		ideal += exact.weight * (exact.found.length > 0 ? 0.6 : 0.3);
 		for (const [at, strength] of exact.found) own[at] = strength * exact.weight;
-		for (const synonym of synonymsOf(term)) {
+		for (const synonym of exact.weight > COMMON_WEIGHT ? synonymsOf(term) : []) {
 			const { weight, found } = matches(synonym);
 			for (const [at, strength] of found)
 				own[at] = Math.max(own[at] ?? 0, strength * Math.min(weight, exact.weight) * SYNONYM_WEIGHT);

@@ -2,6 +2,7 @@
  * References look like `3fe617:45` or `3fe617:45+1200`: the end of the session's id, the entry's position in its
  * file, and an offset into the text. Files only grow, so positions hold, even in version 1 files, which have no ids.
  */
+import type { SessionRef } from "../shared/stored.ts";
 import { head, paragraphs } from "../shared/text.ts";
 import type { Item, SessionIndex } from "./passages.ts";
 
@@ -9,12 +10,12 @@ const PAGE_TOKENS = 1500;
 const NEIGHBOUR_TOKENS = 180;
 
 /** The start of a time-ordered id is shared by sessions begun in the same minute. */
-export function tagOf({ ref }: SessionIndex): string {
-	return ref.id.slice(-6);
+export function tagOf({ id }: SessionRef): string {
+	return id.slice(-6);
 }
 
 function referenceTo(index: SessionIndex, { at }: Item, offset: number): string {
-	return `${tagOf(index)}:${at}${offset > 0 ? `+${offset}` : ""}`;
+	return `${tagOf(index.ref)}:${at}${offset > 0 ? `+${offset}` : ""}`;
 }
 
 /** A call's first passage starts with its arguments, so only later ones need its subject. */

@@ -5,6 +5,7 @@ import { findSession } from "../shared/session-lookup.ts";
 import type { SessionRef } from "../shared/stored.ts";
 import { messageOf } from "../shared/text.ts";
 import { indexSession, type Progress, type SessionIndex } from "./passages.ts";
+import { tagOf } from "./reference.ts";
 import { relativesOf } from "./relatives.ts";
 import type { Unsaved } from "./unsaved.ts";
 
@@ -19,7 +20,7 @@ export interface Scope {
 }
 
 /** Least recently used first. */
-const cache = new Map<string, { stamp: string; index: Promise<SessionIndex>; size: number }>();
+const cache = new Map<string, { stamp: string; index: Promise<SessionIndex>; size: number; ref?: SessionRef }>();
 
 async function cached(key: string, stamp: string, build: () => Promise<SessionIndex>): Promise<SessionIndex> {
 	const known = cache.get(key);
@@ -28,7 +29,7 @@ async function cached(key: string, stamp: string, build: () => Promise<SessionIn
 	cache.set(key, slot);
 	slot.index.catch(() => cache.delete(key));
 	const index = await slot.index;
-	slot.size = index.size;
+	Object.assign(slot, { size: index.size, ref: index.ref });
 	return index;
 }
 
@@ -68,9 +69,9 @@ export async function loadNamed(
 	progress: Progress,
 ): Promise<SessionIndex> {
 	const live = liveSession(ctx);
-	const near = [live.ref, ...relativesOf(live)].find(
-		({ id }) => id === name || (name.length === 6 && id.endsWith(name)),
-	);
+	// A reference names its session by a tag, and may come from a file that lies outside pi's folders.
+	const queried = [...cache.values()].flatMap(({ ref }) => ref ?? []).reverse();
+	const near = [live.ref, ...relativesOf(live), ...queried].find((ref) => ref.id === name || tagOf(ref) === name);
 	if (near === live.ref && !near.path) return indexSession(live, progress);
 	const index = await load(
 		near ?? { id: name, path: await findSession(ctx, name, progress.signal) },

@@ -4,7 +4,8 @@
  */
 import { contentText, type ImageContent, type ToolResultMessage } from "@earendil-works/pi-ai";
 import { type ContextEvent, type SessionEntry, sessionEntryToContextMessages } from "@earendil-works/pi-coding-agent";
-import { allOf, checked, dataOf, PARENT_LABEL, RECORD_MESSAGE, TRIGGER_MESSAGE } from "./stored.ts";
+import { splitDraft } from "./sent-draft.ts";
+import { type Arrival, allOf, checked, dataOf, PARENT_LABEL, RECORD_MESSAGE, TRIGGER_MESSAGE } from "./stored.ts";
 
 export type AgentMessage = ContextEvent["messages"][number];
 
@@ -52,14 +53,14 @@ export function stepsOfEntries(entries: SessionEntry[]): Step[] {
 export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] {
 	const steps: Step[] = [];
 	const calls = new Map<string, ToolStep>();
-	let generated: string | undefined;
+	let arrival: Arrival | undefined;
 	let awaitsDraft = false;
 	for (const [at, message] of messages.entries()) {
 		switch (message?.role) {
 			case "user": {
 				let text = contentText(message.content);
-				if (generated !== undefined && (awaitsDraft || text.includes(PARENT_LABEL))) {
-					const draft = splitDraft(text, generated);
+				if (arrival && (awaitsDraft || text.includes(PARENT_LABEL))) {
+					const draft = splitDraft(text, arrival);
 					if (draft.generated) steps.push({ kind: "summary", at, text: draft.generated });
 					text = draft.added;
 				}
@@ -95,10 +96,10 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 				break;
 			}
 			case "custom": {
-				const arrival = message.customType === RECORD_MESSAGE ? checked(RECORD_MESSAGE, message.details) : undefined;
-				if (arrival) [generated, awaitsDraft] = [arrival.generated, true];
+				const record = message.customType === RECORD_MESSAGE ? checked(RECORD_MESSAGE, message.details) : undefined;
+				if (record) [arrival, awaitsDraft] = [record, true];
 				if (message.customType === TRIGGER_MESSAGE) break;
-				steps.push({ kind: arrival ? "summary" : "extension", at, text: contentText(message.content) });
+				steps.push({ kind: record ? "summary" : "extension", at, text: contentText(message.content) });
 				break;
 			}
 			case "branchSummary":
@@ -121,15 +122,6 @@ function nestedCalls(result: ToolResultMessage): Call[] {
 		const path = preview?.match(/"path":"((?:[^"\\]|\\.)*)"/)?.[1]?.replaceAll("\\\\", "\\");
 		return { name: call.name, args: call.arguments ?? { path }, outcome: call.status, text: call.error ?? "" };
 	});
-}
-
-/** Tells the lines that a user added to a draft from those it came with. The editor may change white space. */
-function splitDraft(sent: string, generated: string): { generated: string; added: string } {
-	const key = (line: string): string => line.replace(/\s+/g, "");
-	const remaining = Map.groupBy(generated.split("\n").filter(key), key);
-	const lines = Object.groupBy(sent.split("\n"), (line) => (remaining.get(key(line))?.pop() ? "generated" : "added"));
-	const added = (lines.added ?? []).join("\n").replace(/\n{3,}/g, "\n\n");
-	return { generated: (lines.generated ?? []).join("\n"), added: added.trim().replace(/^# /, "") };
 }
 
 export function callsOf(steps: Step[]): Call[] {

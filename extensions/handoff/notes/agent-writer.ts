@@ -42,7 +42,7 @@ export function writeInLoop(host: Host, job: Job, ctx: ExtensionContext, ask: st
 	/** Ends the exchange, and returns the entries that withdraw its triggers. */
 	function finish(outcome: Notes | Error): SessionBoundaryDraft[] {
 		for (const off of hooks) off();
-		job.ended.signal.removeEventListener("abort", abortRun);
+		job.ended.signal.removeEventListener("abort", cancel);
 		if (outcome instanceof Error) reject(outcome);
 		else resolve(outcome);
 		const entries = ctx.sessionManager.getBranch().slice(start);
@@ -56,7 +56,7 @@ export function writeInLoop(host: Host, job: Job, ctx: ExtensionContext, ask: st
 		if (job.request.origin === "offer" || job.request.origin === "auto") job.run = "released";
 	}
 
-	function abortRun(): void {
+	function cancel(): void {
 		job.run = "stopped";
 		ctx.abort();
 	}
@@ -108,7 +108,7 @@ export function writeInLoop(host: Host, job: Job, ctx: ExtensionContext, ask: st
 		// Only an abort between two requests gets here.
 		pi.on("agent_settled", () => void finish(new Cancelled())),
 	];
-	job.ended.signal.addEventListener("abort", abortRun);
+	job.ended.signal.addEventListener("abort", cancel);
 	if (ctx.isIdle()) pi.sendMessage(TRIGGER, { triggerTurn: true });
 	return promise;
 }
