@@ -42,6 +42,16 @@ test("a request that was not answered is the open one, at the end of the draft",
 	expect([count(first.conversation, "Now do Y."), count(await nextRecord(pi), "Now do Y.")]).toEqual([1, 1]);
 });
 
+test("a reply from before the request in hand does not pass for its answer", async () => {
+	const record = await recordFor([
+		user("Do X."),
+		reply("Finished."),
+		user("Now do Y."),
+		tool("read", { path: "y.ts" }),
+	]);
+	expect(record).toMatch(/last request, which is still open\nFinished\./);
+});
+
 test("long pastes are clipped around their instructions, and boilerplate stands once", async () => {
 	const log = (n) => Array.from({ length: 900 }, (_, line) => `  at frame${n}_${line} (lib.js:${line})`).join("\n");
 	const mode = `[PLAN MODE]\n${Array.from({ length: 9 }, (_, n) => `Boilerplate rule ${n} of the planning mode applies here.`).join("\n")}`;
@@ -83,7 +93,7 @@ test("checks are listed with their real outcome, and searches are not", async ()
 	const run = (command, output, isError = false) => tool("bash", { command }, output, { isError });
 	const record = await recordFor([
 		user("Check it."),
-		run("go test ./...", "FAIL old", true),
+		run("gofmt -w a.go && go test ./...", "FAIL old", true),
 		run("cargo build", "Command timed out after 5 seconds", true),
 		run("cd web && npm run test:unit 2>&1 | tail -5", "\u001b[31m2 failed\u001b[0m: adds tax"),
 		tool("edit", { path: "a.ts" }),

@@ -67,7 +67,11 @@ export async function createWorld({
 	const defaults = {
 		defaultProvider: "scripted",
 		defaultModel: "main",
+
 		cacheWarming: "off",
+		// pi 1.9.1 opens its first session with an animation that takes the keys.
+		radiusIntroShown: true,
+
 		retry: { baseDelayMs: 5 },
 	};
 	write("agent/settings.json", JSON.stringify({ ...defaults, ...settings }, null, "\t"));

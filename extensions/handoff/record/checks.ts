@@ -25,21 +25,29 @@ function commandsOf(line: string): { words: string; operator: string }[] {
 	}));
 }
 
+const isCheck = ({ words }: { words: string }): boolean => CHECKERS.test(words) || TASK_RUNNERS.test(words);
+
+/** Two runs are the same check if they differ only in what surrounds it, such as a formatter or a filter. */
+function identityOf({ command }: Check): string {
+	const parts = commandsOf(command).filter((part) => isCheck(part) || part.words.startsWith("cd "));
+	return parts.some(isCheck) ? parts.map(({ words }) => words).join() : command;
+}
+
 function checkOf(call: Call): Check | undefined {
 	if (typeof call.args.command !== "string") return undefined;
 	const commands = commandsOf(call.args.command);
-	const last = commands.findLastIndex(({ words }) => CHECKERS.test(words) || TASK_RUNNERS.test(words));
+	const last = commands.findLastIndex(isCheck);
 	if (last < 0) return undefined;
-	const check = { command: oneLine(safe(call.args.command), 50), stale: false };
+	const check = { command: oneLine(safe(call.args.command).trim().replace(/\n+/g, "; "), 60), stale: false };
 	if (call.outcome === "unfinished" || /Command (aborted|timed out)/.test(call.text.slice(-400))) {
 		return { ...check, outcome: "interrupted" };
 	}
 	// After `npm test | tail`, the exit code is tail's.
 	const exitHidden = commands.slice(last, -1).some(({ operator }) => operator !== "&&");
-	const showsFailure = exitHidden && FAILURE.test(safe(call.text));
-	if (call.outcome === "ok" && !exitHidden) return { ...check, outcome: "passed" };
-	if (exitHidden && !showsFailure && call.outcome === "ok") {
-		return { ...check, outcome: "passed, going by its output; the exit code was not its own" };
+	if (!exitHidden && call.outcome === "ok") return { ...check, outcome: "passed" };
+	if (exitHidden && !FAILURE.test(safe(call.text))) {
+		const verdict = call.outcome === "ok" ? "passed, going by its output" : "unclear";
+		return { ...check, outcome: `${verdict} (the exit code was another command's)` };
 	}
 	return { ...check, outcome: "failed", output: tail(safe(call.text).trim(), 200) };
 }
@@ -48,7 +56,8 @@ export function collectChecks(calls: Call[], earlier: Check[]): Check[] {
 	const checks = new Map<string, Check>();
 	let stale = false;
 	const add = (check: Check | undefined): void => {
-		if (check && !checks.has(check.command)) checks.set(check.command, { ...check, stale: stale || check.stale });
+		if (check && !checks.has(identityOf(check)))
+			checks.set(identityOf(check), { ...check, stale: stale || check.stale });
 	};
 	for (const call of calls.toReversed()) {
 		if (checks.size === MOST_CHECKS) break;

@@ -25,6 +25,8 @@ export interface RecordSource {
 export function renderRecord({ preface, facts, steps, cwd, git }: RecordSource, budget: number): string {
 	const replies = lastReplies(steps);
 	const reply = replies.map(({ text }) => safe(text).trim()).join("\n\n");
+	const lastAt = replies.at(-1)?.at ?? 0;
+	const isOvertaken = steps.some(({ kind, at }) => kind === "user" && at > lastAt);
 	const files = (list: "modified" | "read", share: number, cap: number) => ({
 		open: `<${list}-files>`,
 		close: `</${list}-files>`,
@@ -41,7 +43,12 @@ export function renderRecord({ preface, facts, steps, cwd, git }: RecordSource, 
 				share: 0.58,
 				cap: 1,
 			},
-			reply: { open: "## The agent's last reply", render: (room) => clip(reply, room), share: 0.08, cap: 0.2 },
+			reply: {
+				open: `## The agent's last reply${isOvertaken ? ", from before the user's last request, which is still open" : ""}`,
+				render: (room) => clip(reply, room),
+				share: 0.08,
+				cap: 0.2,
+			},
 			checks: {
 				open: "## Last test, build and check runs, newest first",
 				render: (room) => renderChecks(facts.checks, room),
@@ -93,9 +100,11 @@ function renderLineage({ lineage, imports }: Facts, budget: number): string {
 }
 
 function renderLatest(steps: Step[], budget: number): string {
+	const count = Math.min(LATEST_ITEMS, Math.floor(budget / 80));
+	if (count === 0) return "";
 	const latest = steps
 		.filter((step) => step.kind === "agent" || (step.kind === "tool" && changedBy(step).length > 0))
-		.slice(-Math.max(1, Math.min(LATEST_ITEMS, Math.floor(budget / 100))));
+		.slice(-count);
 	return latest
 		.map((step) =>
 			step.kind === "tool" ? `[${step.name}] ${argumentLines(step.args, "").join("\n")}` : `[agent] ${step.text}`,

@@ -58,9 +58,8 @@ function questionBehind(text: string, reply: string): string | undefined {
 	if (tokens(text) > 7 || !reply) return undefined;
 	const end = tail(safe(reply), 150).trim();
 	const mark = Math.max(end.lastIndexOf("?"), end.lastIndexOf("？"));
-	if (mark < 0 && !ASSENT.test(text)) return undefined;
-	const question = mark < 0 ? end : end.slice(end.lastIndexOf("\n", mark) + 1);
-	return clip(question.replace(/\s+/g, " "), QUESTION_TOKENS);
+	if (mark < 0) return ASSENT.test(text) ? tail(end.replace(/\s+/g, " "), QUESTION_TOKENS) : undefined;
+	return clip(end.slice(end.lastIndexOf("\n", mark) + 1).replace(/\s+/g, " "), QUESTION_TOKENS);
 }
 
 export function renderSaying({ text, asked }: Saying): string {
