@@ -5,7 +5,7 @@ import { parseArguments } from "../extensions/handoff/commands/flags.ts";
 import { condense } from "../extensions/handoff/notes/condense.ts";
 import { collectFacts } from "../extensions/handoff/record/facts.ts";
 import { renderRecord } from "../extensions/handoff/record/record.ts";
-import { mainLine, readSession } from "../extensions/shared/session-file.ts";
+import { branchOf, readSession } from "../extensions/shared/session-file.ts";
 import { fullText, stepsOfEntries } from "../extensions/shared/steps.ts";
 import { clip, tail, tokens } from "../extensions/shared/text.ts";
 import { scratch } from "./support/fixtures.ts";
@@ -41,8 +41,7 @@ describe("the session reader", () => {
 			const path = world.write("session.jsonl", content);
 			const session = await readSession(path);
 			expect(readFileSync(path, "utf8")).toBe(content.toWellFormed());
-			const line = mainLine(session);
-			return { ...session, steps: stepsOfEntries(session.entries.filter((entry) => line.has(entry))) };
+			return { ...session, steps: stepsOfEntries(branchOf(session)) };
 		};
 	}
 
@@ -61,7 +60,8 @@ describe("the session reader", () => {
 		await fc.assert(
 			fc.asyncProperty(items, fc.constantFrom(...savings), async (list, save) => {
 				const file = sessionText(list);
-				expect((await read(save(file))).steps).toEqual((await read(file)).steps);
+				const { steps, damaged } = await read(save(file));
+				expect([steps, damaged]).toEqual([(await read(file)).steps, 0]);
 			}),
 		);
 	});

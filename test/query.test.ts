@@ -1,6 +1,6 @@
 import { appendFileSync, readFileSync, rmSync, truncateSync } from "node:fs";
 import { expect, test } from "vitest";
-import { count, gate, KEY, open, started } from "./support/fixtures.ts";
+import { count, gate, KEY, open, scratch, started } from "./support/fixtures.ts";
 import { generateSession } from "./support/generate.ts";
 import { tokens } from "./support/meter.ts";
 import { callTool, startRpc } from "./support/pi.ts";
@@ -38,6 +38,27 @@ test("a deleted parent is named, and the grandparent still answers", async () =>
 	await opened.pi.hop();
 	rmSync(sessionFile);
 	expect(await search(opened, "linker")).toMatch(new RegExp(`quux_init[^]*${sessionFile} does not exist`));
+});
+
+test("a damaged line is bridged and reported, by the record and by a query", async () => {
+	const world = await scratch();
+	const lines = sessionText([user("Never touch vendor."), reply("Noted."), user("Go on."), reply("Gone.")], {
+		cwd: world.project,
+	}).split("\n");
+	const file = world.write("sessions/damaged.jsonl", lines.with(2, lines[2].slice(0, 40)).join("\n"));
+	const pi = await startRpc(world, ["--session", file]);
+	expect((await pi.hop()).conversation).toMatch(/damaged line[\s\S]*Never touch vendor/);
+	expect(await search({ world, pi }, "vendor")).toMatch(/Never touch vendor[\s\S]*Skipped 1 damaged line/);
+});
+
+test("a parent that was branched after its handoff still answers from the branch that was handed off", async () => {
+	const opened = await open({ items: BUILD });
+	await opened.pi.hop();
+	appendFileSync(
+		opened.file,
+		`${JSON.stringify({ type: "message", id: "b", parentId: "e0", message: user("Other way.") })}\n`,
+	);
+	expect(await search(opened, "linker")).toContain("quux_init");
 });
 
 test("works after two handoffs with --no-session", async () => {
@@ -173,13 +194,13 @@ test("a session is found by id, id prefix and name, and each bad request names i
 	for (const name of ["aaaa1111-0000", "aaaa", "parser work", "~/sessions/a.jsonl"])
 		expect(await search(opened, "marker", name)).toContain("Marker a.");
 	const huge = world.write("huge.jsonl", sessionText([]));
-	truncateSync(huge, 257 * 2 ** 20);
+	truncateSync(huge, 201 * 2 ** 20);
 	const cases = [
 		[{ sessionPath: `${world.root}/gone.jsonl` }, /does not exist/],
 		[{ sessionPath: world.sessions }, /is a folder/],
 		[{ sessionPath: world.write("other.jsonl", '{"a":1}\n') }, /not a pi session/],
 		[{ sessionPath: world.write("empty.jsonl", "") }, /not a pi session/],
-		[{ sessionPath: huge }, /larger than the 256 MB limit/],
+		[{ sessionPath: huge }, /larger than the 200 MB limit/],
 		[{ sessionPath: "Twin" }, /ambiguous(?=[\s\S]*bbbb1111)(?=[\s\S]*bbbb2222)/],
 		[{ sessionPath: "Parser wrok" }, /Did you mean Parser work/],
 		[{}, /no parent/],

@@ -3,7 +3,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Relay } from "../shared/stored.ts";
 import { tell } from "../shared/tell.ts";
 import { save } from "./journal.ts";
-import { activeRelay, describeRelay, spentShare } from "./relay-state.ts";
+import { activeRelay, describeRelay, spentShare } from "./relay/state.ts";
 import type { Host, Request } from "./state.ts";
 import { showRelay } from "./views/progress.ts";
 

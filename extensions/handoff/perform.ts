@@ -3,11 +3,10 @@ import { randomUUID } from "node:crypto";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { stepsOfMessages } from "../shared/steps.ts";
 import { tell } from "../shared/tell.ts";
-import { messageOf } from "../shared/text.ts";
 import { buildBrief, withModel } from "./brief.ts";
-import { resend, returnToEditor } from "./held.ts";
+import { endHandoff } from "./early-end.ts";
 import { heldFor, save } from "./journal.ts";
-import { admit, isByUser, LimitReached } from "./limits.ts";
+import { admit, isByUser } from "./limits.ts";
 import { writeInLoop } from "./notes/agent-writer.ts";
 import { composeAsk, type Notes } from "./notes/ask.ts";
 import { writeAside } from "./notes/model-writer.ts";
@@ -103,24 +102,4 @@ async function writeNotes(
 	const off = cancelOnEscape(ctx, () => endHandoff(host, ctx, new Cancelled()));
 	const onText = (text: string): void => showJob(ctx, host.state, text);
 	return writeAside(host.pi, ctx, { ...writer, steps, ask, signal: job.ended.signal, onText }).finally(off);
-}
-
-/** Ends the handoff in progress early: says why, and gives held input back. `leaving` means the session is going away. */
-export function endHandoff(host: Host, ctx: ExtensionContext, cause: unknown, leaving = false): void {
-	const { phase, job } = host.state;
-	if (!job) return;
-	host.state = { phase: "idle" };
-	job.ended.abort(new Cancelled());
-	if (phase === "crossing") return void console.error(`Handoff failed: ${messageOf(cause)}`);
-	showJob(ctx, host.state);
-
-	const isSaved = phase === "switching" || job.request.resume !== undefined;
-	const advice = isSaved ? "/handoff --resume opens the saved brief." : "/handoff --writer none needs no model.";
-	if (cause instanceof Cancelled) tell(ctx, `Handoff cancelled.${isSaved ? ` ${advice}` : ""}`);
-	else if (!(cause instanceof LimitReached)) tell(ctx, `Handoff failed: ${messageOf(cause)}\n${advice}`, "error");
-
-	if (isSaved || job.held.length === 0) return;
-	const goesOn = !ctx.isIdle() && job.run !== "stopped" && (job.request.inFlight || phase === "waiting");
-	if (goesOn && !leaving) resend(host.pi, job);
-	else returnToEditor(host, ctx, job.id, job.held);
 }

@@ -7,7 +7,7 @@ import { tell } from "../shared/tell.ts";
 import { messageOf } from "../shared/text.ts";
 import { DEFAULT_GOAL } from "./draft.ts";
 import { loadTemplate } from "./notes/templates.ts";
-import { activeRelay } from "./relay-state.ts";
+import { activeRelay } from "./relay/state.ts";
 import type { Request } from "./state.ts";
 
 export type Writer = "agent" | "none" | ModelChoice;

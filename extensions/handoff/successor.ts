@@ -7,7 +7,7 @@ import { tell } from "../shared/tell.ts";
 import { messageOf, paragraphs } from "../shared/text.ts";
 import { composeDraft, successorName } from "./draft.ts";
 import { imageMessage } from "./held.ts";
-import { activeRelay } from "./relay-state.ts";
+import { activeRelay } from "./relay/state.ts";
 import type { Host, Job } from "./state.ts";
 
 export async function openSuccessor(host: Host, job: Job, ctx: ExtensionCommandContext, brief: Brief): Promise<void> {

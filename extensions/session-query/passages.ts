@@ -2,9 +2,9 @@
 import MiniSearch from "minisearch";
 import { safe } from "../shared/mask.ts";
 import { pacer } from "../shared/pacer.ts";
-import { mainLine, type Session } from "../shared/session-file.ts";
+import { branchOf, type Session } from "../shared/session-file.ts";
 import { callsOf, fullText, labelOf, type Step, stepsOfEntries, subjectOf } from "../shared/steps.ts";
-import type { SessionRef } from "../shared/stored.ts";
+import { dataOf, type SessionRef } from "../shared/stored.ts";
 import { oneLine } from "../shared/text.ts";
 import { changedBy } from "../shared/touched-files.ts";
 import { relativesOf } from "./relatives.ts";
@@ -54,7 +54,9 @@ export async function indexSession(
 	end = session.entries.length,
 ): Promise<SessionIndex> {
 	const { ref, damaged, entries } = session;
-	const line = mainLine(session);
+	// A parent may have been branched since it handed off, and its successor still needs the branch that it came from.
+	const handoffs = entries.filter((entry) => dataOf("handoff-link", entry)).map(({ id }) => id);
+	const line = new Set([session.leafId, ...handoffs].flatMap((id) => branchOf(session, id)));
 	const isOnLine = ({ at }: Step): boolean => entries[at] !== undefined && line.has(entries[at]);
 	// This tool's own results only repeat other sessions.
 	const steps = stepsOfEntries(entries).filter(

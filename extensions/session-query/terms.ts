@@ -31,7 +31,8 @@ function termsOfWord(word: string): string[] {
 /** `known` remembers each word's terms, which spares most of the stemming in a long session. */
 export function termsOf(text: string, known = new Map<string, string[]>()): string[] {
 	const terms: string[] = [];
-	for (const word of text.match(Buffer.byteLength(text) === text.length ? ASCII_WORD : WORD) ?? []) {
+	const words = Buffer.byteLength(text) === text.length ? text.match(ASCII_WORD) : text.normalize("NFKC").match(WORD);
+	for (const word of words ?? []) {
 		let own = known.get(word);
 		if (!own) {
 			own = termsOfWord(word);

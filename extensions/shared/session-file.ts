@@ -1,6 +1,6 @@
 /**
  * Reads a session without ever writing it, which `SessionManager.open` would do. Damaged lines are counted and
- * skipped, and the history on both sides of them is kept.
+ * skipped, and the history on both sides of them is kept. A torn last line is only a write in progress.
  */
 import { readFile, stat } from "node:fs/promises";
 import {
@@ -11,10 +11,10 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { isEntry, isHeader } from "./entry-shape.ts";
 import { pacer } from "./pacer.ts";
-import { dataOf, type SessionRef } from "./stored.ts";
+import type { SessionRef } from "./stored.ts";
 import { counted } from "./text.ts";
 
-const MAX_MEGABYTES = 256;
+const MAX_MEGABYTES = 200;
 
 export interface Session {
 	ref: SessionRef;
@@ -50,11 +50,13 @@ export async function readSession(path: string, signal?: AbortSignal): Promise<S
 	const entries: SessionEntry[] = [];
 	let header: SessionHeader | undefined;
 	let damaged = 0;
+	let endsTorn = false;
 	for (const [line] of new TextDecoder().decode(await readFile(path, { signal })).matchAll(/\S[^\n]*/g)) {
 		for (const value of parseLine(line)) {
 			if (isHeader(value)) header ??= value;
 			else if (isEntry(value)) entries.push(value);
 			else damaged++;
+			endsTorn = value === undefined;
 		}
 		if (!header) break;
 		await pause();
@@ -62,7 +64,13 @@ export async function readSession(path: string, signal?: AbortSignal): Promise<S
 	if (!header) throw new Error(`${path} is not a pi session: it does not start with a session header.`);
 	migrateSessionEntries([header, ...entries]);
 	const name = entries.findLast((entry) => entry.type === "session_info")?.name;
-	return { ref: { id: header.id, path, name }, header, entries, leafId: entries.at(-1)?.id, damaged };
+	return {
+		ref: { id: header.id, path, name },
+		header,
+		entries,
+		leafId: entries.at(-1)?.id,
+		damaged: damaged - Number(endsTorn),
+	};
 }
 
 /** A write that was cut short leaves the next entry on the same line. */
@@ -82,21 +90,19 @@ function parseJson(text: string): unknown {
 }
 
 /**
- * The entries that lead to the leaf or to a handoff, which may since have been branched away from. A missing parent
- * is bridged to the line before, and the walk only moves backwards, so a cycle cannot trap it.
+ * The entries from the root to `endId`. Where pi stops at a missing parent, this bridges to the line before. The walk
+ * only moves backwards, so a cycle cannot trap it.
  */
-export function mainLine({ entries, leafId }: Session): Set<SessionEntry> {
+export function branchOf({ entries, leafId }: Session, endId = leafId): SessionEntry[] {
 	const positions = new Map(entries.map((entry, at) => [entry.id, at]));
-	const line = new Set<SessionEntry>();
-	for (const end of entries.filter((entry) => entry.id === leafId || dataOf("handoff-link", entry))) {
-		let at = positions.get(end.id) ?? -1;
-		for (let entry = entries[at]; entry && !line.has(entry); entry = entries[at]) {
-			line.add(entry);
-			if (entry.parentId === null) break;
-			at = Math.min(positions.get(entry.parentId) ?? at, at - 1);
-		}
+	const branch: SessionEntry[] = [];
+	let at = positions.get(endId ?? "") ?? -1;
+	for (let entry = entries[at]; entry; entry = entries[at]) {
+		branch.push(entry);
+		if (entry.parentId === null) break;
+		at = Math.min(positions.get(entry.parentId) ?? at, at - 1);
 	}
-	return line;
+	return branch.reverse();
 }
 
 export function damageNote({ ref, damaged }: Pick<Session, "ref" | "damaged">): string | undefined {

@@ -31,7 +31,6 @@ export async function startRpc(world, args = [], answer = (_dialog) => undefined
 
 	const pi = {
 		events,
-		pid: child.pid,
 		notices: () => ofMethod("notify").map(({ message }) => message),
 		dialogs: () => ofMethod("select"),
 		editorTexts: () => ofMethod("set_editor_text").map(({ text }) => text),

@@ -16,9 +16,10 @@ export async function startTui(world, args = [], [columns, rows] = [120, 50]) {
 	];
 	const tmux = (...words) => execFileSync("tmux", [...socket, ...words], { env: world.env, encoding: "utf8" });
 	tmux("new-session", "-d", "-x", `${columns}`, "-y", `${rows}`, "-c", world.project, "--", ...world.command(args));
-	world.stops.push(() => spawnSync("tmux", [...socket, "kill-server"]));
+	const pid = tmux("display", "-p", "#{pane_pid}").trim();
+	// After a mere hang-up, pi would still be writing while its folder is removed.
+	world.stops.push(() => spawnSync("tmux", [...socket, "run-shell", `kill -9 ${pid}`, ";", "kill-server"]));
 	const tui = {
-		pid: Number(tmux("display", "-p", "#{pane_pid}")),
 		screen: (...flags) => tmux("capture-pane", "-p", ...flags),
 		keys: (...keys) => tmux("send-keys", ...keys),
 		type: (text) => tmux("send-keys", "-l", "--", text),

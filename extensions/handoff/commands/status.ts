@@ -5,7 +5,7 @@ import { allOf, RECORD_MESSAGE } from "../../shared/stored.ts";
 import { shortNumber } from "../../shared/text.ts";
 import { successorName } from "../draft.ts";
 import { successors, unsentBrief } from "../journal.ts";
-import { activeRelay, describeRelay } from "../relay-state.ts";
+import { activeRelay, describeRelay } from "../relay/state.ts";
 import type { Host } from "../state.ts";
 
 const ANCESTORS_SHOWN = 5;

@@ -2,7 +2,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { safe } from "../../shared/mask.ts";
 import { nameOf, sessionModel } from "../../shared/models.ts";
-import { mainLine, type Session } from "../../shared/session-file.ts";
+import { branchOf, type Session } from "../../shared/session-file.ts";
 import { fullText, type Step, stepsOfEntries } from "../../shared/steps.ts";
 import { FORMAT_VERSION } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
@@ -26,8 +26,7 @@ interface Order {
 
 export async function importedBrief(pi: ExtensionAPI, ctx: ExtensionContext, order: Order): Promise<Notes> {
 	const { source, focus } = order;
-	const line = mainLine(source);
-	const entries = source.entries.filter((entry) => line.has(entry));
+	const entries = branchOf(source);
 	const steps = stepsOfEntries(entries);
 	if (steps.length === 0) throw new Error(`${source.ref.path} has no conversation to import.`);
 	const budget = recordBudget(pi, sessionModel(ctx));

@@ -3,7 +3,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isKeyRelease, matchesKey } from "@earendil-works/pi-tui";
 import type { Relay } from "../../shared/stored.ts";
 import { oneLine, plain } from "../../shared/text.ts";
-import { describeRelay } from "../relay-state.ts";
+import { describeRelay } from "../relay/state.ts";
 import type { State } from "../state.ts";
 
 const TITLES = {

@@ -5,7 +5,7 @@ import { tell } from "../../shared/tell.ts";
 import { messageOf } from "../../shared/text.ts";
 import { LimitReached } from "../limits.ts";
 import { performHandoff } from "../perform.ts";
-import { activeRelay } from "../relay-state.ts";
+import { activeRelay } from "../relay/state.ts";
 import { canStopRun } from "../run.ts";
 import type { Host, Request } from "../state.ts";
 

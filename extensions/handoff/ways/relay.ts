@@ -12,8 +12,8 @@ import { freshUnsentBrief, save } from "../journal.ts";
 import { endRelay, LAST_CALL } from "../limits.ts";
 import { performHandoff } from "../perform.ts";
 import { hasConversation } from "../plan.ts";
-import { activeRelay, describeRelay, latestRelay, spentShare } from "../relay-state.ts";
-import { watchRelay } from "../relay-watch.ts";
+import { activeRelay, describeRelay, latestRelay, spentShare } from "../relay/state.ts";
+import { watchRelay } from "../relay/watch.ts";
 import type { Host } from "../state.ts";
 
 const DEFAULT_STEPS = 10;

@@ -3,7 +3,7 @@ import { Text } from "@earendil-works/pi-tui";
 import { Type } from "typebox";
 import { messageOf, oneLine, plain } from "../../shared/text.ts";
 import { performHandoff } from "../perform.ts";
-import { activeRelay } from "../relay-state.ts";
+import { activeRelay } from "../relay/state.ts";
 import type { Host } from "../state.ts";
 
 export function registerHandoffTool(host: Host): void {

@@ -1,8 +1,8 @@
 /** A relay's state and spending, read from the session log. Each session of a relay has an entry of its own. */
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { dataOf, type Relay } from "../shared/stored.ts";
-import { dollars } from "../shared/text.ts";
-import { successors } from "./journal.ts";
+import { dataOf, type Relay } from "../../shared/stored.ts";
+import { dollars } from "../../shared/text.ts";
+import { successors } from "../journal.ts";
 
 /** The session's relay, running or not, with `spent` brought up to date. */
 export function latestRelay(ctx: ExtensionContext): { relay: Relay; entryId: string; movedTo?: string } | undefined {

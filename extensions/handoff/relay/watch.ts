@@ -3,14 +3,14 @@
  * the run at the cost limit. Sessions without a relay get none of these hooks.
  */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { safe } from "../shared/mask.ts";
-import { FORMAT_VERSION, type Relay } from "../shared/stored.ts";
-import { tell, warnOnce } from "../shared/tell.ts";
-import { paragraphs, tagged } from "../shared/text.ts";
-import { endRelay, LAST_CALL, MAX_UNATTENDED } from "./limits.ts";
-import { activeRelay, describeRelay, latestRelay, spentShare } from "./relay-state.ts";
-import type { Host } from "./state.ts";
-import { showRelay } from "./views/progress.ts";
+import { safe } from "../../shared/mask.ts";
+import { FORMAT_VERSION, type Relay } from "../../shared/stored.ts";
+import { tell, warnOnce } from "../../shared/tell.ts";
+import { paragraphs, tagged } from "../../shared/text.ts";
+import { endRelay, LAST_CALL, MAX_UNATTENDED } from "../limits.ts";
+import type { Host } from "../state.ts";
+import { showRelay } from "../views/progress.ts";
+import { activeRelay, describeRelay, latestRelay, spentShare } from "./state.ts";
 
 const NOTICE_MESSAGE = "handoff-relay-notice";
 const FIRST_CALL = 0.8;
