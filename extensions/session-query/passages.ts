@@ -1,5 +1,4 @@
 /** One session's index: its steps cut into short passages, each masked and indexed once. */
-import MiniSearch from "minisearch";
 import { safe } from "../shared/mask.ts";
 import { pacer } from "../shared/pacer.ts";
 import { branchOf, type Session } from "../shared/session-file.ts";
@@ -8,7 +7,7 @@ import { dataOf, type SessionRef } from "../shared/stored.ts";
 import { oneLine } from "../shared/text.ts";
 import { changedBy } from "../shared/touched-files.ts";
 import { relativesOf } from "./relatives.ts";
-import { termsOf } from "./terms.ts";
+import { createTermIndex, type TermIndex } from "./term-index.ts";
 
 const PASSAGE_LENGTH = 480;
 
@@ -37,7 +36,7 @@ export interface SessionIndex {
 	changedFiles: string[];
 	items: Item[];
 	passages: Passage[];
-	engine: MiniSearch;
+	terms: TermIndex;
 	/** Characters of text. */
 	size: number;
 }
@@ -67,14 +66,8 @@ export async function indexSession(
 	const pause = pacer(signal, () =>
 		report(`Indexing ${ref.name ?? ref.id}: ${Math.round((100 * items.length) / steps.length)}%`),
 	);
-	const known = new Map<string, string[]>();
 	const seen = new Set<string>();
-	const engine = new MiniSearch({
-		fields: ["text"],
-		tokenize: (text) => termsOf(text, known),
-		processTerm: (term) => term,
-		searchOptions: { tokenize: (term) => [term], bm25: { k: 0.8, b: 0.5, d: 0 } },
-	});
+	const terms = createTermIndex();
 	for (const step of steps) {
 		const subject = step.kind === "tool" ? oneLine(safe(subjectOf(step)), 15) : "";
 		const item: Item = {
@@ -90,16 +83,14 @@ export async function indexSession(
 			const text = item.text.slice(start, stop);
 			if (step.kind === "tool" && seen.has(text)) continue;
 			seen.add(text);
-			engine.add({ id: passages.length, text });
+			terms.add(text);
 			passages.push({ item, start, end: stop });
 			await pause();
 		}
 	}
-	known.clear();
-	seen.clear();
 	const changedFiles = [...new Set(callsOf(steps.filter(isOnLine)).flatMap(changedBy).reverse())].map(safe);
 	const size = items.reduce((sum, { text }) => sum + text.length, 0);
-	return { ref, damaged, relatives: relativesOf(session), changedFiles, items, passages, engine, size };
+	return { ref, damaged, relatives: relativesOf(session), changedFiles, items, passages, terms, size };
 }
 
 /** Cuts at a paragraph if it can, then at a line, a sentence or a word. */

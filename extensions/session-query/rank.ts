@@ -3,6 +3,7 @@
  * or when it stands nearby: an answer seldom repeats the words of the request that led to it.
  */
 import type { Item, Passage, SessionIndex } from "./passages.ts";
+import { rarity } from "./term-index.ts";
 import { synonymsOf, termsOf } from "./terms.ts";
 
 const SYNONYM_WEIGHT = 0.7;
@@ -20,9 +21,6 @@ export interface Hit {
 	score: number;
 }
 
-/** BM25's weight for a term that `count` of `total` passages hold. */
-const rarity = (count: number, total: number): number => Math.log(1 + (total - count + 0.5) / (count + 0.5));
-
 /** All passages of all sessions, in the order of `indexes`. */
 export function rank(indexes: SessionIndex[], question: string): Hit[] {
 	const hits = indexes.flatMap((index) => index.passages.map((passage) => ({ index, passage, score: 0 })));
@@ -30,14 +28,11 @@ export function rank(indexes: SessionIndex[], question: string): Hit[] {
 	const talk = items.flatMap(({ kind }, at) => (kind === "user" || kind === "agent" ? at : []));
 	const all = items.map((_, at) => at);
 
-	/** Each session has an index of its own, so the rarity in it is swapped for the rarity over all. */
 	function matches(term: string): { weight: number; found: [at: number, strength: number][] } {
 		let offset = 0;
 		const found: [number, number][] = [];
-		for (const { engine, passages } of indexes) {
-			const results = engine.search(term);
-			const local = rarity(results.length, passages.length);
-			for (const { id, score } of results) found.push([offset + id, score / local]);
+		for (const { terms, passages } of indexes) {
+			for (const { id, strength } of terms.find(term)) found.push([offset + id, strength]);
 			offset += passages.length;
 		}
 		return { weight: rarity(found.length, hits.length), found };

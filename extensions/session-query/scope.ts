@@ -42,10 +42,12 @@ function evictAllBut(count: number): void {
 }
 
 async function load({ id, path }: SessionRef, unsaved: Unsaved, progress: Progress): Promise<SessionIndex> {
-	if (path)
-		return cached(path, await stampOf(path), async () =>
-			indexSession(await readSession(path, progress.signal), progress),
-		);
+	if (path) {
+		return cached(path, await stampOf(path), async () => {
+			progress.report(`Reading ${path}`);
+			return indexSession(await readSession(path, progress.signal), progress);
+		});
+	}
 	const session = unsaved.get(id);
 	if (!session) throw new Error(`Session ${id} was not saved, and is no longer in memory.`);
 	return cached(id, "ended", () => indexSession(session, progress));

@@ -15,7 +15,7 @@ const STOP_WORDS = new Set(
 	was we were what when where which while who whom why will with would you your`.split(/\s+/),
 );
 
-function termsOfWord(word: string): string[] {
+export function termsOfWord(word: string): string[] {
 	if (IS_CJK.test(word)) {
 		const pairs = Array.from({ length: word.length - 1 }, (_, at) => word.slice(at, at + 2));
 		return [word.charAt(0), ...pairs];
@@ -28,19 +28,13 @@ function termsOfWord(word: string): string[] {
 		.map((each) => stemmer(each));
 }
 
-/** `known` remembers each word's terms, which spares most of the stemming in a long session. */
-export function termsOf(text: string, known = new Map<string, string[]>()): string[] {
-	const terms: string[] = [];
-	const words = Buffer.byteLength(text) === text.length ? text.match(ASCII_WORD) : text.normalize("NFKC").match(WORD);
-	for (const word of words ?? []) {
-		let own = known.get(word);
-		if (!own) {
-			own = termsOfWord(word);
-			known.set(word, own);
-		}
-		for (const term of own) terms.push(term);
-	}
-	return terms;
+export function wordsOf(text: string): string[] {
+	const isAscii = Buffer.byteLength(text) === text.length;
+	return (isAscii ? text.match(ASCII_WORD) : text.normalize("NFKC").match(WORD)) ?? [];
+}
+
+export function termsOf(text: string): string[] {
+	return wordsOf(text).flatMap(termsOfWord);
 }
 
 /** Each line of the file holds words that stand for each other in talk about software. */
