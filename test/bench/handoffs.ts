@@ -46,6 +46,14 @@ const inTerminal = (options, act) => (text, warm) =>
 		return { ...result, ...(await memory(world, tui.submit)) };
 	});
 
+/** A context too short to compact brings up no offer. */
+async function acceptOffer(pi) {
+	await pi.say("Go on.");
+	if (pi.dialogs().length === 0) throw new NoOffer();
+	await pi.next(({ method }) => method === "set_editor_text", 0);
+}
+class NoOffer extends Error {}
+
 const EXAMPLE = "pi's example, terminal";
 const OURS = "/handoff, terminal";
 const TERMINAL_WAYS = {
@@ -60,7 +68,7 @@ const WAYS = {
 	...(hasProgram("tmux") && TERMINAL_WAYS),
 	"/handoff, RPC": overRpc({}, (pi) => pi.draft("/handoff carry on")),
 	// The threshold is moved down to 25,000 tokens, so that the next prompt brings up the offer.
-	"offer, RPC": overRpc({ settings: { compaction: { reserveTokens: 375_000 } } }, (pi) => pi.draft("Go on.")),
+	"offer, RPC": overRpc({ settings: { compaction: { reserveTokens: 375_000 } } }, acceptOffer),
 	"tool, RPC": overRpc({}, (pi) => pi.draft("Please hand off.")),
 	"/compact, RPC": overRpc({ packages: [] }, (pi) => pi.call({ type: "compact" })),
 };
@@ -71,8 +79,10 @@ export async function benchHandoffs(name, text) {
 	for (const cache of ["warm", "cold"]) {
 		const results = {};
 		for (const [way, run] of Object.entries(WAYS)) {
-			results[way] = await run(text, cache === "warm");
-			rows.push([way, cache, ...cellsOf(results[way])]);
+			results[way] = await run(text, cache === "warm").catch((error) =>
+				error instanceof NoOffer ? undefined : Promise.reject(error),
+			);
+			if (results[way]) rows.push([way, cache, ...cellsOf(results[way])]);
 		}
 		const [theirs, ours] = [results[EXAMPLE], results[OURS]];
 		if (!theirs) continue;

@@ -28,17 +28,18 @@ const script = ({ isWriter }) => (isWriter ? { text: prose(NOTES_TOKENS) } : und
 export async function benchLookups(name, text) {
 	const rows = [];
 	await inWorld({ script }, text, async (world, sessionPath) => {
-		const pi = await startRpc(world);
-		async function query(label, mode, questions) {
+		let pi = await startRpc(world);
+		async function query(label, mode, questions, restart = false) {
 			const results = [];
 			for (const question of questions) {
+				if (restart) pi = await pi.kill().then(() => startRpc(world));
 				const { ms, inner } = await callTool(world, pi, "session_query", { question, sessionPath, mode });
 				results.push(tally(inner, ms));
 			}
 			const localMs = median(results.map((result) => result.localMs));
 			rows.push([label, ...cellsOf({ ...results[0], localMs, ...(await memory(world, pi.prompt)) })]);
 		}
-		await query("search, first", "search", QUESTIONS.slice(0, 1));
+		await query("search, first", "search", QUESTIONS.slice(0, 3), true);
 		await query("search, later", "search", QUESTIONS);
 		await query("answer, later", "answer", QUESTIONS);
 	});
