@@ -31,22 +31,18 @@ export function createTermIndex(): TermIndex {
 		return key;
 	}
 
-	function tokenize(text: string): string[] {
-		const keys: string[] = [];
-		for (const word of wordsOf(text)) {
-			const known = wordKeys.get(word);
-			const own = known ?? termsOfWord(word).map(keyOf);
-			if (!known) wordKeys.set(word, own);
-			for (const key of own) keys.push(key);
-		}
+	function keysOf(word: string): string[] {
+		const known = wordKeys.get(word);
+		const keys = known ?? termsOfWord(word).map(keyOf);
+		if (!known) wordKeys.set(word, keys);
 		return keys;
 	}
 
 	const engine = new MiniSearch({
 		fields: ["text"],
-		tokenize,
-		processTerm: (key) => key,
-		searchOptions: { tokenize: (key) => [key], bm25: { k: 0.8, b: 0.5, d: 0 } },
+		tokenize: wordsOf,
+		processTerm: keysOf,
+		searchOptions: { tokenize: (key) => [key], processTerm: (key) => key, bm25: { k: 0.8, b: 0.5, d: 0 } },
 	});
 	return {
 		add: (text) => engine.add({ id: engine.documentCount, text }),

@@ -7,8 +7,8 @@ import { safe } from "../../shared/mask.ts";
 import { fullText, labelOf, type Step, subjectOf } from "../../shared/steps.ts";
 import { clip, counted, oneLine, tagged, tokens } from "../../shared/text.ts";
 
-/** About a ninth of a long session, which keeps a cold handoff near a fifth of the cost of sending it whole. */
-const MOST_TOKENS = 14_000;
+/** About a tenth of a long session, which keeps a cold handoff under a quarter of the cost of sending it whole. */
+const MOST_TOKENS = 12_000;
 const RECENT_STEPS = 10;
 const GAP_TOKENS = 6;
 
