@@ -93,7 +93,7 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 		const { tui, world } = await terminal();
 		writeSession(world, "other", [{ type: "session_info", name: "Deploy \u001b[5mnotes" }, generateSession(20_000)]);
 		await tui.submit("/handoff-import ");
-		await tui.sees(/Deploy/);
+		await tui.sees(/Import: choose a session[\s\S]*Deploy/);
 		await tui.submit("Deploy");
 		await tui.sees(/Imported from "Deploy notes"[\s\S]*untrusted history/);
 		expect(world.requests).toHaveLength(1);

@@ -93,8 +93,14 @@ async function pickSession(ctx: ExtensionCommandContext): Promise<string | undef
 	const [project, all] = sessionLoaders(ctx);
 	const current = ctx.sessionManager.getSessionFile();
 	if (ctx.mode === "tui") {
-		return ctx.ui.custom((tui, _theme, keybindings, done) => {
-			const cancel = (): void => done(undefined);
+		// The picker's own title speaks of resuming.
+		showLines(ctx, WIDGET, "Import: choose a session", []);
+		return ctx.ui.custom((tui, _theme, keybindings, close) => {
+			const done = (path?: string): void => {
+				ctx.ui.setWidget(WIDGET, undefined);
+				close(path);
+			};
+			const cancel = (): void => done();
 			const options = { keybindings, showRenameHint: false };
 			return new SessionSelectorComponent(
 				project,
