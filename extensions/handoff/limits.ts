@@ -18,7 +18,7 @@ export function isByUser({ origin }: Request): boolean {
 	return origin === "command" || origin === "offer";
 }
 
-export function limitOf(relay: Relay): string | undefined {
+function limitOf(relay: Relay): string | undefined {
 	if (relay.step >= relay.maxSteps) return "step limit reached";
 	return spentShare(relay) >= LAST_CALL ? "cost limit reached" : undefined;
 }

@@ -10,7 +10,7 @@ import { loadTemplate } from "./notes/templates.ts";
 import { activeRelay } from "./relay/state.ts";
 import type { Request } from "./state.ts";
 
-export type Writer = "agent" | "none" | ModelChoice;
+type Writer = "agent" | "none" | ModelChoice;
 
 export interface Plan {
 	goal: string;

@@ -4,7 +4,7 @@ import type { Session } from "../shared/session-file.ts";
 import { allOf, IMPORT_MESSAGE, PARENT_LABEL, RECORD_MESSAGE, type SessionRef } from "../shared/stored.ts";
 
 /** The paths in `**Parent session:**` lines, which link a draft that was pasted into some other session. */
-export function parentsNamedIn(text: string): string[] {
+function parentsNamedIn(text: string): string[] {
 	const [, ...rests] = text.split(PARENT_LABEL);
 	return rests.flatMap(
 		(rest) =>

@@ -5,8 +5,11 @@ import { allOf } from "../shared/stored.ts";
 
 const MOST_SESSIONS = 20;
 
-/** Module state outlives the session, and state in the extension's factory does not. */
 export type Unsaved = Map<string, Session>;
+/**
+ * Module state outlives a session. It is passed to the query code as an argument, because pi gives code that is loaded
+ * later its own copy of each module.
+ */
 export const unsaved: Unsaved = new Map();
 
 export function keepUnsavedParents(pi: ExtensionAPI): void {

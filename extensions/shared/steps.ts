@@ -24,7 +24,7 @@ export type Step = { at: number; text: string } & (
 	| ({ kind: "tool"; nested: Call[] } & Call)
 	| { kind: "summary" | "extension" }
 );
-export type ToolStep = Extract<Step, { kind: "tool" }>;
+type ToolStep = Extract<Step, { kind: "tool" }>;
 
 /** The tool name given to commands that the user ran with `!`. */
 export const USER_SHELL = "user shell";

@@ -3,7 +3,7 @@ import type { Call } from "./steps.ts";
 
 const CHANGING_TOOL =
 	/(^|[_-]|^multi|^notebook)(edit|write|patch|replace|insert)($|[_-])|^(create|delete|move)_?file$/i;
-const PATCH_HEADER = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
+const PATCH_HEADER = /^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |§)(.+)$/gm;
 
 function pathsIn(args: unknown): string[] {
 	if (typeof args !== "object" || args === null) return [];

@@ -3,7 +3,7 @@ import { parseArgs } from "node:util";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { didYouMean } from "../../shared/suggest.ts";
 
-export interface Flag {
+interface Flag {
 	help: string;
 	/** The placeholder of the flag's value, if it takes one. */
 	value?: string;

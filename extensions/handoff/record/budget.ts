@@ -1,7 +1,7 @@
 /** Sharing a token budget among the sections of a record. */
 import { counted, tokens } from "../../shared/text.ts";
 
-export interface Section {
+interface Section {
 	open: string;
 	close?: string;
 	/** The body within a budget, or nothing. */

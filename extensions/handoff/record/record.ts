@@ -13,7 +13,7 @@ import { fitWords, renderSaying } from "./words.ts";
 const SUBSTANTIVE_TOKENS = 40;
 const LATEST_ITEMS = 6;
 
-export interface RecordSource {
+interface RecordSource {
 	/** Tells the model what it is reading. */
 	preface: string;
 	facts: Facts;

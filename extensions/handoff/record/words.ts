@@ -113,11 +113,13 @@ function abridge(text: string, budget: number): string {
 	};
 	const gap = "[…] ";
 	const longest = budget / Math.min(sentences.length, 2.5) - 3;
+	const excess = tokens(text) - budget + sentences.length;
 	const kept = new Map<number, string>();
 	let room = budget;
 	const ranked = sentences.map((sentence, at) => ({ sentence, at, rank: rank(sentence, at) }));
 	for (const { sentence, at } of ranked.sort((a, b) => b.rank - a.rank)) {
-		const part = clip(sentence, longest);
+		// One long sentence may take all the room that the others leave.
+		const part = clip(sentence, Math.max(longest, tokens(sentence) - excess));
 		// Line breaks are indented when rendered, and a part that starts a new run needs a gap marker.
 		const size = tokens(part.replaceAll("\n", "\n  ")) + (at === 0 || kept.has(at - 1) ? 0 : tokens(gap));
 		if (size > room) continue;

@@ -6,7 +6,7 @@ import { checked, IMPORT_MESSAGE, RECORD_MESSAGE, type SessionRef } from "../../
 import { counted, dollars, oneLine, plain, shortNumber, tail, tokens } from "../../shared/text.ts";
 import { successorName } from "../draft.ts";
 
-export function sessionLabel({ name, id }: SessionRef): string {
+function sessionLabel({ name, id }: SessionRef): string {
 	return plain(name ? `"${oneLine(name, 15)}"` : `session ${id}`);
 }
 
