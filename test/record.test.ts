@@ -49,7 +49,7 @@ test("a reply from before the request in hand does not pass for its answer", asy
 		user("Now do Y."),
 		tool("read", { path: "y.ts" }),
 	]);
-	expect(record).toMatch(/last request, which is still open\nFinished\./);
+	expect(record).toMatch(/from before the user's last message\nFinished\./);
 });
 
 test("long pastes are clipped around their instructions, and boilerplate stands once", async () => {

@@ -44,7 +44,7 @@ export function renderRecord({ preface, facts, steps, cwd, git }: RecordSource, 
 				cap: 1,
 			},
 			reply: {
-				open: `## The agent's last reply${isOvertaken ? ", from before the user's last request, which is still open" : ""}`,
+				open: `## The agent's last reply${isOvertaken ? ", from before the user's last message" : ""}`,
 				render: (room) => clip(reply, room),
 				share: 0.08,
 				cap: 0.2,
