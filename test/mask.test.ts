@@ -77,3 +77,14 @@ test("this package's source and pi's tools and modes are left alone", () => {
 	const changed = files.flatMap((file) => readFileSync(file, "utf8").split("\n")).filter((line) => mask(line) !== line);
 	expect([files.length > 100, changed]).toEqual([true, []]);
 });
+
+test.each(["sk-", "token=", "Bearer ", "eyJ", "-----BEGIN PRIVATE KEY-----"])(
+	"a run of 20 MB after %s is survived",
+	(start) => {
+		expect(mask(`${start}${"a1".repeat(10_000_000)} end`).endsWith("a1 end")).toBe(true);
+	},
+);
+
+test("a value that almost reads as an identifier is masked", () => {
+	expect(mask(`token=a${"Ab".repeat(200)}1111`)).toBe("token=[masked]");
+});

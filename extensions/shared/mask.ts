@@ -1,7 +1,7 @@
 /**
  * Masks credentials in session text before it is copied anywhere. Best effort: it knows key formats and the places
- * where secrets are written down. Every pattern starts at a literal and scans a bounded or consumed run, which
- * keeps the time linear.
+ * where secrets are written down. Every pattern starts at a literal and scans a bounded run, which keeps the time
+ * linear and the engine's stack small.
  */
 import { plain } from "./text.ts";
 
@@ -18,21 +18,24 @@ const SECRET_NAME = "(?:api[_-]?key|access[_-]?key|private[_-]?key|secret(?:[_-]
 const looksRandom = (value: string): boolean =>
 	(/\d/.test(value) && /[a-z]/i.test(value)) || (value.match(/[a-z][A-Z]/g)?.length ?? 0) > value.length / 6;
 const isLiteral = (value: string): boolean => !/^[$<{%*[]|^\d+$/.test(value);
-const isCode = (value: string): boolean => /^[a-z_]+\d{0,3}(?:[A-Z._][A-Za-z_]+\d{0,3})*$/.test(value);
+/** An identifier or a property path: at most one number, and few capitals. */
+const isCode = (value: string): boolean =>
+	/^[a-z_][A-Za-z_.]*(?:\d{1,3}(?:[A-Z_.][A-Za-z_.]+)?)?$/.test(value) &&
+	(value.includes(".") || value.replace(/[^A-Z]/g, "").length < value.length / 4);
 
 /** Group 1 is kept and group 2 is masked, if it passes the test. In JSON, a key may follow an escaped line break. */
 const RULES: [pattern: RegExp, test?: (value: string) => boolean][] = [
-	[/(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)([\w+/=\s\\:,]{40,}(?:-(?!-)[\w+/=\s\\:,]*){0,8})/g],
-	[new RegExp(`(\\b|\\\\n)((?:${KEY_PREFIXES})[\\w-]{20,})`, "g"), looksRandom],
+	[/(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)([\w+/=\s\\:,]{40,9999}(?:-(?!-)[\w+/=\s\\:,]*){0,8})/g],
+	[new RegExp(`(\\b|\\\\n)((?:${KEY_PREFIXES})[\\w-]{20,9999})`, "g"), looksRandom],
 	[/(\b|\\n)((?:AKIA|ASIA)[A-Z0-9]{16})\b/g],
-	[/((?<![\w-])|\\n)(eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]*)/g],
+	[/((?<![\w-])|\\n)(eyJ[\w-]{10,9999}\.eyJ[\w-]{10,9999}\.[\w-]*)/g],
 	[/(:\/\/[^\s:/@]{0,100}:)([^\s/@]{3,200})(?=@)/g, isLiteral],
-	[/(hooks\.slack\.com\/services\/|discord\.com\/api\/webhooks\/)([\w/-]{20,})/g],
-	[/((?:Bearer|Basic) )([\w.~+/=-]{16,})/g, looksRandom],
-	[/((?:_KEY|SECRET|TOKEN|PASSWORD|PASSWD|_PASS)=\\?["']?)([^\s"'`\\;&]{6,})/g, isLiteral],
+	[/(hooks\.slack\.com\/services\/|discord\.com\/api\/webhooks\/)([\w/-]{20,9999})/g],
+	[/((?:Bearer|Basic) )([\w.~+/=-]{16,9999})/g, looksRandom],
+	[/((?:_KEY|SECRET|TOKEN|PASSWORD|PASSWD|_PASS)=\\?["']?)([^\s"'`\\;&]{6,9999})/g, isLiteral],
 	[/(passw(?:or)?d\\?["']? ?[:=] ?\\?["'])([^\s"'\\]{6,200})(?=\\?["'])/gi, isLiteral],
 	[
-		new RegExp(`(${SECRET_NAME}\\\\?["']?(?: ?[:=] ?| is )\\\\?["'\`]?)([\\w.~+/=!@#%^*-]{8,})`, "gi"),
+		new RegExp(`(${SECRET_NAME}\\\\?["']?(?: ?[:=] ?| is )\\\\?["'\`]?)([\\w.~+/=!@#%^*-]{8,9999})`, "gi"),
 		(value) => looksRandom(value) && !isCode(value),
 	],
 ];

@@ -8,7 +8,7 @@ import { fitLines } from "./budget.ts";
 
 const MOST_CHECKS = 4;
 const LAUNCHERS =
-	/^(?:(?:\w+=\S*|time|sudo|env|timeout \S+|npx|bunx|uvx|-\S+|(?:uv|poetry|pipenv) run|(?:bundle|pnpm|npm) exec|python3? -m|bash|sh) )*/;
+	/^(?:(?:\w+=\S*|time|sudo|env|timeout \S+|npx|bunx|uvx|-\S+|(?:uv|poetry|pipenv) run|(?:bundle|pnpm|npm) exec|python3? -m|bash|sh) ){0,20}/;
 const CHECKERS =
 	/^(?:\S*\/)?(?:vitest|jest|mocha|pytest|unittest|tox|nox|rspec|phpunit|ctest|tsc|tsgo|mypy|pyright|ruff|eslint|biome|rubocop|golangci-lint|govulncheck|shellcheck|make|ninja|mvnw?|gradlew?|xcodebuild|[\w-]*(?:test|check|build|lint)s?\.sh)(?: |$)/;
 const TASK_RUNNERS =
