@@ -1,7 +1,7 @@
 /** The session events that concern a handoff in progress, and what is recovered when a session opens. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { reportBadSettings } from "../shared/settings.ts";
-import { allOf, RECORD_MESSAGE, TRIGGER_MESSAGE } from "../shared/stored.ts";
+import { arrivalOf, TRIGGER_MESSAGE } from "../shared/stored.ts";
 import { tell } from "../shared/tell.ts";
 import { successorName } from "./draft.ts";
 import { endHandoff } from "./early-end.ts";
@@ -18,7 +18,7 @@ export function registerLifecycle(host: Host): void {
 
 	pi.on("session_start", async ({ reason }, ctx) => {
 		reportBadSettings(pi, ctx);
-		const arrival = reason === "new" && allOf(RECORD_MESSAGE, ctx.sessionManager.getBranch()).at(-1);
+		const arrival = reason === "new" && arrivalOf(ctx.sessionManager.getBranch());
 		if (arrival) await applySetup(pi, ctx, arrival.setup);
 		else recover(host, ctx, reason === "fork");
 	});

@@ -16,7 +16,7 @@ export function canStopRun(ctx: ExtensionContext): boolean {
  * Node's fetch keeps an abort's error for as long as the request lives. That error's stack refers to the session, and
  * the session to the request, so every session of a relay would stay in memory. Without a stack there is no such loop.
  */
-function abortRun(ctx: ExtensionContext): void {
+export function abortRun(ctx: ExtensionContext): void {
 	const limit = Error.stackTraceLimit;
 	Error.stackTraceLimit = 0;
 	ctx.abort();

@@ -1,4 +1,4 @@
-/** The handoff in progress. This is the only state that is not in the session log. */
+/** The handoff in progress, and what else passes in memory from a parent to its successor. */
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import type { Brief, Message } from "../shared/stored.ts";
 

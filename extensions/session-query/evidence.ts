@@ -15,7 +15,7 @@ const textOf = ({ passage: { item, start, end } }: Hit): string => item.text.sli
 /** Only passages that match, best first. */
 export function bestMatches(hits: Hit[], budget: number): { text: string; shown: number } {
 	const chosen = choose(hits, budget, ({ score }) => score);
-	return { text: render([...Map.groupBy(chosen, ({ passage }) => passage.item).values()]), shown: chosen.length };
+	return { text: render(chosen), shown: chosen.length };
 }
 
 /** The matches and the session's gist, oldest first, so that a reader can see what was later reversed. */
@@ -29,7 +29,7 @@ export function evidenceFor(hits: Hit[], budget: number): string {
 			({ index }) => index,
 		).values(),
 	].reverse();
-	return render([...Map.groupBy(sessions.flat(), ({ passage }) => passage.item).values()]);
+	return render(sessions.flat());
 }
 
 /** Skips a passage whose lines were nearly all chosen already, as when a file was read many times. */
@@ -57,8 +57,9 @@ function choose(hits: Hit[], budget: number, worth: (hit: Hit) => number): Hit[]
 	return chosen;
 }
 
-/** Each group holds the passages of one message. */
-function render(groups: Hit[][]): string {
+/** The passages of one message stand together, in their own order. */
+function render(hits: Hit[]): string {
+	const groups = [...Map.groupBy(hits, ({ passage }) => passage.item).values()];
 	const lines = groups.map((group) =>
 		group
 			.sort((a, b) => a.passage.start - b.passage.start)

@@ -11,12 +11,13 @@ import { createTermIndex, type TermIndex } from "./term-index.ts";
 
 const PASSAGE_LENGTH = 480;
 
-/** A step as the search shows it. `label` says who spoke, or which call it was. */
+/** A step as the search shows it. `label` says who spoke or which tool ran, and `subject` what a call was about. */
 export interface Item {
 	at: number;
 	kind: Step["kind"];
 	failed: boolean;
 	label: string;
+	subject: string;
 	text: string;
 	/** Left behind by a branch. It is not searched, but a reference still opens it. */
 	abandoned: boolean;
@@ -69,12 +70,12 @@ export async function indexSession(
 	const seen = new Set<string>();
 	const terms = createTermIndex();
 	for (const step of steps) {
-		const subject = step.kind === "tool" ? oneLine(safe(subjectOf(step)), 15) : "";
 		const item: Item = {
 			at: step.at,
 			kind: step.kind,
 			failed: step.kind === "tool" && step.outcome === "error",
-			label: safe(labelOf(step)) + (subject && `: ${subject}`),
+			label: safe(labelOf(step)),
+			subject: step.kind === "tool" ? oneLine(safe(subjectOf(step)), 15) : "",
 			text: safe(fullText(step)),
 			abandoned: !isOnLine(step),
 		};

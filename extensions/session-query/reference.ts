@@ -20,7 +20,7 @@ function referenceTo(index: SessionIndex, { at }: Item, offset: number): string 
 
 /** A call's first passage starts with its arguments, so only later ones need its subject. */
 export function heading(index: SessionIndex, item: Item, offset: number): string {
-	const label = offset > 0 ? item.label : item.label.split(": ")[0];
+	const label = offset > 0 && item.subject ? `${item.label}: ${item.subject}` : item.label;
 	return `[${referenceTo(index, item, offset)} ${label}${item.abandoned ? ", on an abandoned branch" : ""}] `;
 }
 

@@ -1,7 +1,7 @@
 /** The sessions that a session came from. */
 import { contentText } from "@earendil-works/pi-ai";
 import type { Session } from "../shared/session-file.ts";
-import { allOf, IMPORT_MESSAGE, PARENT_LABEL, RECORD_MESSAGE, type SessionRef } from "../shared/stored.ts";
+import { arrivalOf, importsOf, PARENT_LABEL, type SessionRef } from "../shared/stored.ts";
 
 /** The paths in `**Parent session:**` lines, which link a draft that was pasted into some other session. */
 function parentsNamedIn(text: string): string[] {
@@ -17,7 +17,7 @@ function parentsNamedIn(text: string): string[] {
 
 /** Nearest first. The record's lineage still leads to the older ancestors when the parent's file is gone. */
 export function relativesOf({ header, entries }: Pick<Session, "header" | "entries">): SessionRef[] {
-	const facts = allOf(RECORD_MESSAGE, entries).at(-1)?.facts;
+	const facts = arrivalOf(entries)?.facts;
 	const named = entries.flatMap((entry) =>
 		entry.type === "message" && entry.message.role === "user"
 			? parentsNamedIn(contentText(entry.message.content ?? ""))
@@ -26,6 +26,5 @@ export function relativesOf({ header, entries }: Pick<Session, "header" | "entri
 	const byPath = [header.parentSession, ...named].flatMap((path) =>
 		typeof path === "string" ? { id: path, path } : [],
 	);
-	const imports = allOf(IMPORT_MESSAGE, entries).map(({ source }) => source);
-	return [...imports.reverse(), ...(facts?.lineage ?? []), ...(facts?.imports ?? []), ...byPath];
+	return [...importsOf(entries), ...(facts?.lineage ?? []), ...(facts?.imports ?? []), ...byPath];
 }

@@ -1,4 +1,4 @@
-/** Under `--no-session` a parent has no file, so it is kept in memory for as long as its successors last. */
+/** Under `--no-session` a parent has no file, so the latest ones are kept in memory. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { liveSession, type Session } from "../shared/session-file.ts";
 import { allOf } from "../shared/stored.ts";

@@ -12,11 +12,16 @@ export function nameOf(model: Model<Api>): string {
 	return `${model.provider}/${model.id}`;
 }
 
-export function resolveModel({ modelRegistry: registry }: ExtensionContext, spec: string): ModelChoice {
+export function modelNames(ctx: ExtensionContext): string[] {
+	return ctx.modelRegistry.getAvailable().map(nameOf);
+}
+
+export function resolveModel(ctx: ExtensionContext, spec: string): ModelChoice {
+	const registry = ctx.modelRegistry;
 	const find = (name: string): Model<Api> | undefined => registry.getAll().find((model) => nameOf(model) === name);
 	// An id may itself hold a colon, so the whole name is tried first.
 	const model = find(spec) ?? find(spec.replace(/:[^:]*$/, ""));
-	if (!model) throw new Error(`Unknown model "${spec}".${didYouMean(spec, registry.getAvailable().map(nameOf))}`);
+	if (!model) throw new Error(`Unknown model "${spec}".${didYouMean(spec, modelNames(ctx))}`);
 	if (!registry.hasConfiguredAuth(model)) {
 		throw new Error(`Model ${nameOf(model)} has no credentials; run /login ${model.provider}.`);
 	}

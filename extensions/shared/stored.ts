@@ -116,3 +116,19 @@ export function dataOf<T extends StoredType>(type: T, entry: SessionEntry): Stor
 export function allOf<T extends StoredType>(type: T, entries: SessionEntry[]): Stored<T>[] {
 	return entries.map((entry) => dataOf(type, entry)).filter((data) => data !== undefined);
 }
+
+/** What a session arrived with, if a handoff opened it. */
+export function arrivalOf(entries: SessionEntry[]): Arrival | undefined {
+	return allOf(RECORD_MESSAGE, entries).at(-1);
+}
+
+/** Newest first. */
+export function importsOf(entries: SessionEntry[]): SessionRef[] {
+	return allOf(IMPORT_MESSAGE, entries)
+		.map(({ source }) => source)
+		.reverse();
+}
+
+export function locationOf({ path, id }: SessionRef): string {
+	return path ?? `${id} (not saved)`;
+}

@@ -1,14 +1,9 @@
 /** Autocompletion for a command's flags, their values and its first word. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type AutocompleteItem, fuzzyFilter } from "@earendil-works/pi-tui";
-import { nameOf } from "../../shared/models.ts";
 import { type Flags, splitArguments } from "./flags.ts";
 
 export type Completer = (ctx: ExtensionContext) => Promise<AutocompleteItem[]>;
-
-export function modelNames(ctx: ExtensionContext): string[] {
-	return ctx.modelRegistry.getAvailable().map(nameOf);
-}
 
 export async function complete(
 	ctx: ExtensionContext,

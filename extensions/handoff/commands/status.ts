@@ -1,7 +1,7 @@
 /** `/handoff --status`. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { readSettings } from "../../shared/settings.ts";
-import { allOf, RECORD_MESSAGE } from "../../shared/stored.ts";
+import { arrivalOf, locationOf } from "../../shared/stored.ts";
 import { shortNumber } from "../../shared/text.ts";
 import { successorName } from "../draft.ts";
 import { successors, unsentBrief } from "../journal.ts";
@@ -13,9 +13,7 @@ const ANCESTORS_SHOWN = 5;
 export function statusText({ pi, state }: Host, ctx: ExtensionContext): string {
 	const entries = ctx.sessionManager.getEntries();
 	const usage = ctx.getContextUsage();
-	const lineage = allOf(RECORD_MESSAGE, entries)
-		.at(-1)
-		?.facts.lineage.map(({ path, id }) => path ?? `${id} (not saved)`);
+	const lineage = arrivalOf(entries)?.facts.lineage.map(locationOf);
 	const [parent = ctx.sessionManager.getHeader()?.parentSession ?? "none", ...earlier] = lineage ?? [];
 	const unsent = unsentBrief(entries);
 	const relay = activeRelay(ctx);

@@ -10,7 +10,7 @@ import { faultOfNotes, MAX_ATTEMPTS } from "../../shared/reply.ts";
 import { type AgentMessage, stepsOfMessages } from "../../shared/steps.ts";
 import { TRIGGER_MESSAGE } from "../../shared/stored.ts";
 import { paragraphs } from "../../shared/text.ts";
-import { Cancelled, stopRun } from "../run.ts";
+import { abortRun, Cancelled, stopRun } from "../run.ts";
 import type { Host, Job } from "../state.ts";
 import { type Notes, TRANSCRIPT_READER } from "./ask.ts";
 import { condense, condensedBudget } from "./condense.ts";
@@ -58,7 +58,7 @@ export function writeInLoop(host: Host, job: Job, ctx: ExtensionContext, ask: st
 
 	function cancel(): void {
 		job.run = "stopped";
-		ctx.abort();
+		abortRun(ctx);
 	}
 
 	const hooks = [

@@ -56,8 +56,9 @@ export function collectChecks(calls: Call[], earlier: Check[]): Check[] {
 	const checks = new Map<string, Check>();
 	let stale = false;
 	const add = (check: Check | undefined): void => {
-		if (check && !checks.has(identityOf(check)))
-			checks.set(identityOf(check), { ...check, stale: stale || check.stale });
+		if (!check) return;
+		const identity = identityOf(check);
+		if (!checks.has(identity)) checks.set(identity, { ...check, stale: stale || check.stale });
 	};
 	for (const call of calls.toReversed()) {
 		if (checks.size === MOST_CHECKS) break;

@@ -1,7 +1,7 @@
 /** Gathers what a record carries from hop to hop: this session's facts on top of those that it arrived with. */
 import type { Session } from "../../shared/session-file.ts";
 import { type Call, callsOf, type Step } from "../../shared/steps.ts";
-import { allOf, type Facts, IMPORT_MESSAGE, RECORD_MESSAGE } from "../../shared/stored.ts";
+import { arrivalOf, type Facts, importsOf } from "../../shared/stored.ts";
 import { changedBy, readBy } from "../../shared/touched-files.ts";
 import { collectChecks } from "./checks.ts";
 import { projectPath } from "./files.ts";
@@ -11,7 +11,7 @@ import { collectWords, fitWords } from "./words.ts";
 const CARRIED = { wordTokens: 50_000, files: 500, sessions: 100 };
 
 export function collectFacts({ ref, header, entries }: Session, steps: Step[]): Facts {
-	const earlier = allOf(RECORD_MESSAGE, entries).at(-1)?.facts;
+	const earlier = arrivalOf(entries)?.facts;
 	const calls = callsOf(steps);
 	const paths = (pathsOf: (call: Call) => string[], before: string[] = []): Set<string> =>
 		new Set([
@@ -25,12 +25,7 @@ export function collectFacts({ ref, header, entries }: Session, steps: Step[]): 
 	const read = [...paths(readBy, earlier?.read)].filter((path) => !modified.has(path));
 	const said = collectWords(steps, earlier?.words ?? []);
 	const words = fitWords(said, CARRIED.wordTokens);
-	const imports = [
-		...allOf(IMPORT_MESSAGE, entries)
-			.map(({ source }) => source)
-			.reverse(),
-		...(earlier?.imports ?? []),
-	];
+	const imports = [...importsOf(entries), ...(earlier?.imports ?? [])];
 	return {
 		words,
 		modified: [...modified].slice(0, CARRIED.files),

@@ -16,7 +16,8 @@ export function projectPath(path: string, cwd: string): string {
 
 /** One path a line. A list too long for that is grouped by folder, which about halves it. */
 export function renderFiles(paths: string[], dropped: number, cwd: string, budget: number): string {
-	const mark = (path: string): string => (existsSync(absolutePath(path, cwd)) ? "" : " (missing)");
+	const missing = new Set(paths.filter((path) => !existsSync(absolutePath(path, cwd))));
+	const mark = (path: string): string => (missing.has(path) ? " (missing)" : "");
 	const lines = paths.map((path) => safe(path) + mark(path));
 	if (tokens(lines.join("\n")) <= budget * 0.95) return fitLines(lines, budget, "file", dropped);
 	for (let count = paths.length; count > 0; count = Math.floor(count * 0.9)) {

@@ -1,7 +1,7 @@
 /** The record as a model reads it: everything that code can copy exactly, within a fixed budget. */
 import { safe } from "../../shared/mask.ts";
 import { argumentLines, type Step } from "../../shared/steps.ts";
-import type { Facts, SessionRef } from "../../shared/stored.ts";
+import { type Facts, locationOf, type SessionRef } from "../../shared/stored.ts";
 import { clip, counted, tokens } from "../../shared/text.ts";
 import { changedBy } from "../../shared/touched-files.ts";
 import { fitLines, fitSections } from "./budget.ts";
@@ -90,7 +90,7 @@ function renderWords({ words, dropped }: Facts, budget: number): string {
 }
 
 function renderLineage({ lineage, imports }: Facts, budget: number): string {
-	const line = (role: string, { path, id }: SessionRef): string => `- ${role}: ${safe(path ?? `${id} (not saved)`)}`;
+	const line = (role: string, ref: SessionRef): string => `- ${role}: ${safe(locationOf(ref))}`;
 	const lines = [
 		...lineage.slice(0, 1).map((ref) => line("parent", ref)),
 		...imports.map((ref) => line("imported", ref)),

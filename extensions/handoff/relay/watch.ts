@@ -8,6 +8,7 @@ import { FORMAT_VERSION, type Relay } from "../../shared/stored.ts";
 import { tell, warnOnce } from "../../shared/tell.ts";
 import { paragraphs, tagged } from "../../shared/text.ts";
 import { endRelay, LAST_CALL, MAX_UNATTENDED } from "../limits.ts";
+import { abortRun } from "../run.ts";
 import type { Host } from "../state.ts";
 import { showRelay } from "../views/progress.ts";
 import { activeRelay, describeRelay, latestRelay, spentShare } from "./state.ts";
@@ -64,7 +65,7 @@ export function watchRelay(host: Host): (ctx: ExtensionContext) => void {
 		if (!relay.ended) endRelay(host, ctx, relay, "cost limit reached");
 		else if (!workRemains || host.unattended < MAX_UNATTENDED) return;
 		else tell(ctx, `The run was stopped at the relay's cost limit (${describeRelay(relay)}).`, "warning");
-		if (workRemains) ctx.abort();
+		if (workRemains) abortRun(ctx);
 	}
 
 	function watch(ctx: ExtensionContext): void {

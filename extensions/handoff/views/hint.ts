@@ -1,6 +1,7 @@
 /** The quiet footer hint from `warnPercent` on. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { readSettings } from "../../shared/settings.ts";
+import { colored } from "./progress.ts";
 
 export function registerHint(pi: ExtensionAPI): void {
 	let shown: string | undefined;
@@ -10,7 +11,7 @@ export function registerHint(pi: ExtensionAPI): void {
 		const { warnPercent } = readSettings(pi);
 		const isDue = (ctx.getContextUsage()?.percent ?? 0) >= warnPercent;
 		const hint = isDue ? `context over ${warnPercent}%: /handoff starts fresh` : undefined;
-		if (hint !== shown) ctx.ui.setStatus("handoff", hint && ctx.mode === "tui" ? ctx.ui.theme.fg("dim", hint) : hint);
+		if (hint !== shown) ctx.ui.setStatus("handoff", hint && colored(ctx, "dim", hint));
 		shown = hint;
 	}
 	pi.on("session_start", update);

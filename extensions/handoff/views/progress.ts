@@ -1,5 +1,5 @@
 /** What is on screen while something is under way: the lines above the editor, and the relay's footer. */
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { isKeyRelease, matchesKey } from "@earendil-works/pi-tui";
 import type { Relay } from "../../shared/stored.ts";
 import { oneLine, plain } from "../../shared/text.ts";
@@ -24,10 +24,14 @@ export function lastLines(text: string): string[] {
 	return text.split("\n").filter(Boolean).slice(-4);
 }
 
+/** An RPC client would get the colour's escape codes as text. */
+export function colored(ctx: ExtensionContext, color: ThemeColor, text: string): string {
+	return ctx.mode === "tui" ? ctx.ui.theme.fg(color, text) : text;
+}
+
 export function showLines(ctx: ExtensionContext, key: string, title: string, lines: string[]): void {
-	const color = (name: "accent" | "muted", text: string): string =>
-		ctx.mode === "tui" ? ctx.ui.theme.fg(name, text) : text;
-	ctx.ui.setWidget(key, [color("accent", title), ...lines.map((line) => color("muted", oneLine(plain(line), 19)))]);
+	const body = lines.map((line) => colored(ctx, "muted", oneLine(plain(line), 19)));
+	ctx.ui.setWidget(key, [colored(ctx, "accent", title), ...body]);
 }
 
 export function showRelay(ctx: ExtensionContext, relay: Relay | undefined): void {

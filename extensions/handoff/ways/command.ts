@@ -1,10 +1,9 @@
 /** `/handoff`. */
 import { getSupportedThinkingLevels } from "@earendil-works/pi-ai";
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { nameOf, resolveModel } from "../../shared/models.ts";
-import { allOf, RECORD_MESSAGE } from "../../shared/stored.ts";
+import { modelNames, nameOf, resolveModel } from "../../shared/models.ts";
+import { arrivalOf } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { modelNames } from "../commands/completion.ts";
 import type { Flags } from "../commands/flags.ts";
 import { goBack, goNext } from "../commands/navigation.ts";
 import { finishHandoff, registerCommand } from "../commands/register.ts";
@@ -51,7 +50,7 @@ export function registerHandoffCommand(host: Host): void {
 			const resume = flags.resume ? unsentBrief(entries) : undefined;
 			if (flags.resume && !resume) {
 				// In a successor whose draft was wiped from the editor.
-				const arrival = !hasConversation(ctx) && allOf(RECORD_MESSAGE, entries).at(-1);
+				const arrival = !hasConversation(ctx) && arrivalOf(entries);
 				if (!arrival) throw new Error("This session has no unsent handoff.");
 				return placeDraft(ctx, arrival.draft);
 			}

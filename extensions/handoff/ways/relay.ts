@@ -1,10 +1,9 @@
 /** `/handoff-relay`: agents hand on by themselves, within a step limit and a cost limit. */
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { safe } from "../../shared/mask.ts";
-import { resolveModel, sessionModel } from "../../shared/models.ts";
+import { modelNames, resolveModel, sessionModel } from "../../shared/models.ts";
 import { FORMAT_VERSION, type Relay } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { modelNames } from "../commands/completion.ts";
 import type { Flags, Values } from "../commands/flags.ts";
 import { finishHandoff, registerCommand } from "../commands/register.ts";
 import { DEFAULT_GOAL } from "../draft.ts";
