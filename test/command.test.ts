@@ -64,7 +64,7 @@ test("a goal or a held message that looks like a command stays text", async () =
 	await pi.prompt("/nonsense \u001b[2Jnow");
 	writer.release({ text: "!rm -r .\n\u001b[1m## Next Steps" });
 	const draft = await drafted;
-	expect(draft).toMatch(/^# !touch x red\n/);
+	expect(draft).toMatch(/^# !touch x red\n[\s\S]*\n\/nonsense now$/);
 	expect(draft).not.toContain("\u001b");
 });
 

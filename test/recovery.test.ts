@@ -81,6 +81,16 @@ test.each([
 	expect([pi.editorTexts(), pi.notices()]).toEqual([["HELD-ONE\n\nHELD-TWO"], ["Handoff cancelled."]]);
 });
 
+test.each(["/nonsense now", "!touch x"])("held %s returns to the editor as text that pi will not run", async (text) => {
+	const { pi, world } = await started();
+	const writer = gate(world);
+	pi.prompt("/handoff go on");
+	await writer.reached();
+	await pi.prompt(text);
+	await pi.prompt("/handoff --cancel");
+	expect(pi.editorTexts()).toEqual([`# Held during a handoff\n\n${text}`]);
+});
+
 test("a vetoed switch is reported, and --resume opens the same brief with no model call", async () => {
 	const { pi, writer, requests } = await writingWithHeld({ after: [VETO_ONCE] });
 	writer.release();
