@@ -1,14 +1,14 @@
 /** The handoff extension: three commands, one tool and the hooks around them. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { registerLifecycle } from "./handoff/lifecycle.ts";
-import { createHost } from "./handoff/state.ts";
+import { createHost } from "./handoff/core/job.ts";
+import { registerLifecycle } from "./handoff/core/lifecycle.ts";
+import { registerImport } from "./handoff/import/command.ts";
+import { registerRelay } from "./handoff/relay/command.ts";
+import { registerHandoffCommand } from "./handoff/triggers/command.ts";
+import { registerOffer } from "./handoff/triggers/offer.ts";
+import { registerHandoffTool } from "./handoff/triggers/tool.ts";
 import { registerCards } from "./handoff/views/cards.ts";
 import { registerHint } from "./handoff/views/hint.ts";
-import { registerHandoffCommand } from "./handoff/ways/command.ts";
-import { registerImport } from "./handoff/ways/import.ts";
-import { registerOffer } from "./handoff/ways/offer.ts";
-import { registerRelay } from "./handoff/ways/relay.ts";
-import { registerHandoffTool } from "./handoff/ways/tool.ts";
 import { versionProblem } from "./shared/pi-version.ts";
 import { tell } from "./shared/tell.ts";
 

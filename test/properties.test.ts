@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { condense } from "../extensions/handoff/brief/notes/condense.ts";
+import { collectFacts } from "../extensions/handoff/brief/record/facts.ts";
+import { renderRecord } from "../extensions/handoff/brief/record/record.ts";
 import { parseArguments } from "../extensions/handoff/commands/flags.ts";
-import { condense } from "../extensions/handoff/notes/condense.ts";
-import { collectFacts } from "../extensions/handoff/record/facts.ts";
-import { renderRecord } from "../extensions/handoff/record/record.ts";
 import { branchOf, readSession } from "../extensions/shared/session-file.ts";
 import { fullText, stepsOfEntries } from "../extensions/shared/steps.ts";
 import { clip, tail, tokens } from "../extensions/shared/text.ts";

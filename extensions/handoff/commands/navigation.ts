@@ -3,8 +3,8 @@ import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { stampOf } from "../../shared/session-file.ts";
 import { allOf } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { successorName } from "../draft.ts";
-import { successors, unsentBrief } from "../journal.ts";
+import { successorName } from "../brief/draft.ts";
+import { successors, unsentBrief } from "../brief/journal.ts";
 
 export async function goBack(ctx: ExtensionCommandContext): Promise<void> {
 	const parent = ctx.sessionManager.getHeader()?.parentSession;

@@ -2,8 +2,8 @@
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { tell } from "../../shared/tell.ts";
 import { messageOf } from "../../shared/text.ts";
-import { CLAIM_ARGUMENT } from "../run.ts";
-import type { Host } from "../state.ts";
+import type { Host } from "../core/job.ts";
+import { CLAIM_ARGUMENT } from "../core/run.ts";
 import { type Completer, complete } from "./completion.ts";
 import { type Flags, helpText, parseArguments, type Values } from "./flags.ts";
 

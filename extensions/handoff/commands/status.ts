@@ -3,10 +3,10 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { readSettings } from "../../shared/settings.ts";
 import { arrivalOf, locationOf } from "../../shared/stored.ts";
 import { shortNumber } from "../../shared/text.ts";
-import { successorName } from "../draft.ts";
-import { successors, unsentBrief } from "../journal.ts";
+import { successorName } from "../brief/draft.ts";
+import { successors, unsentBrief } from "../brief/journal.ts";
+import type { Host } from "../core/job.ts";
 import { activeRelay, describeRelay } from "../relay/state.ts";
-import type { Host } from "../state.ts";
 
 const ANCESTORS_SHOWN = 5;
 

@@ -7,14 +7,14 @@ import { fullText, type Step, stepsOfEntries } from "../../shared/steps.ts";
 import { FORMAT_VERSION } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf, paragraphs, tagged } from "../../shared/text.ts";
-import { recordBudget } from "../brief.ts";
-import { DEFAULT_GOAL } from "../draft.ts";
-import { composeAsk, type Notes } from "../notes/ask.ts";
-import { wholeTranscript } from "../notes/condense.ts";
-import { writeAside } from "../notes/model-writer.ts";
-import { planNotes } from "../plan.ts";
-import { collectFacts } from "../record/facts.ts";
-import { renderRecord } from "../record/record.ts";
+import { recordBudget } from "../brief/build.ts";
+import { DEFAULT_GOAL } from "../brief/draft.ts";
+import { composeAsk, type Notes } from "../brief/notes/ask.ts";
+import { wholeTranscript } from "../brief/notes/condense.ts";
+import { writeAside } from "../brief/notes/model-writer.ts";
+import { collectFacts } from "../brief/record/facts.ts";
+import { renderRecord } from "../brief/record/record.ts";
+import { planNotes } from "../core/plan.ts";
 import { type Cached, cachePath, digestOf, readCache, writeCache } from "./cache.ts";
 
 interface Order {

@@ -2,7 +2,7 @@
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { dataOf, type Relay } from "../../shared/stored.ts";
 import { dollars } from "../../shared/text.ts";
-import { successors } from "../journal.ts";
+import { successors } from "../brief/journal.ts";
 
 /** The session's relay, running or not, with `spent` brought up to date. */
 export function latestRelay(ctx: ExtensionContext): { relay: Relay; entryId: string; movedTo?: string } | undefined {

@@ -7,10 +7,10 @@ import { safe } from "../../shared/mask.ts";
 import { FORMAT_VERSION, type Relay } from "../../shared/stored.ts";
 import { tell, warnOnce } from "../../shared/tell.ts";
 import { paragraphs, tagged } from "../../shared/text.ts";
-import { endRelay, LAST_CALL, MAX_UNATTENDED } from "../limits.ts";
-import { abortRun } from "../run.ts";
-import type { Host } from "../state.ts";
+import type { Host } from "../core/job.ts";
+import { abortRun } from "../core/run.ts";
 import { showRelay } from "../views/progress.ts";
+import { endRelay, LAST_CALL, MAX_UNATTENDED } from "./limits.ts";
 import { activeRelay, describeRelay, latestRelay, spentShare } from "./state.ts";
 
 const NOTICE_MESSAGE = "handoff-relay-notice";

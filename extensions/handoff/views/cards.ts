@@ -4,7 +4,7 @@ import { type ExtensionAPI, getMarkdownTheme, type MessageRenderer, type Theme }
 import { Box, type Component, Markdown, Spacer, Text } from "@earendil-works/pi-tui";
 import { checked, IMPORT_MESSAGE, RECORD_MESSAGE, type SessionRef } from "../../shared/stored.ts";
 import { counted, dollars, oneLine, plain, shortNumber, tail, tokens } from "../../shared/text.ts";
-import { successorName } from "../draft.ts";
+import { successorName } from "../brief/draft.ts";
 
 function sessionLabel({ name, id }: SessionRef): string {
 	return plain(name ? `"${oneLine(name, 15)}"` : `session ${id}`);

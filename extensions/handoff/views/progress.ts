@@ -3,8 +3,8 @@ import type { ExtensionContext, ThemeColor } from "@earendil-works/pi-coding-age
 import { isKeyRelease, matchesKey } from "@earendil-works/pi-tui";
 import type { Relay } from "../../shared/stored.ts";
 import { oneLine, plain } from "../../shared/text.ts";
+import type { State } from "../core/job.ts";
 import { describeRelay } from "../relay/state.ts";
-import type { State } from "../state.ts";
 
 const TITLES = {
 	waiting: "Handoff: waiting for the run to end (/handoff --cancel drops it)",
