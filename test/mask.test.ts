@@ -1,7 +1,7 @@
 import { globSync, readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { mask, safe } from "../extensions/shared/mask.ts";
+import { mask, maskAndStripEscapes } from "../extensions/shared/mask.ts";
 import { PACKAGE, PI_PACKAGE } from "./support/world.ts";
 
 const body = fc.stringMatching(/^[A-Za-z0-9]{32,60}$/).map((rest) => `Q7${rest}`);
@@ -40,7 +40,7 @@ test("a secret is masked wherever it stands, and the text around it is kept", as
 			fc.lorem(),
 			fc.constantFrom(" ", "\n", '"', " \u001b[1m", "\\n", "키는"),
 			(place, secret, words, gap) => {
-				const masked = safe(`${words}${gap}${place(secret)} ${words}`);
+				const masked = maskAndStripEscapes(`${words}${gap}${place(secret)} ${words}`);
 				expect([masked.includes(secret.slice(0, 12)), masked.startsWith(words), masked.endsWith(words)]).toEqual([
 					false,
 					true,

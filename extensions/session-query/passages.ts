@@ -1,5 +1,5 @@
 /** One session's index: its steps cut into short passages, each masked and indexed once. */
-import { safe } from "../shared/mask.ts";
+import { maskAndStripEscapes } from "../shared/mask.ts";
 import { pacer } from "../shared/pacer.ts";
 import { branchOf, type Session } from "../shared/session-file.ts";
 import { callsOf, fullText, labelOf, type Step, stepsOfEntries, subjectOf } from "../shared/steps.ts";
@@ -74,9 +74,9 @@ export async function indexSession(
 			at: step.at,
 			kind: step.kind,
 			failed: step.kind === "tool" && step.outcome === "error",
-			label: safe(labelOf(step)),
-			subject: step.kind === "tool" ? oneLine(safe(subjectOf(step)), 15) : "",
-			text: safe(fullText(step)),
+			label: maskAndStripEscapes(labelOf(step)),
+			subject: step.kind === "tool" ? oneLine(maskAndStripEscapes(subjectOf(step)), 15) : "",
+			text: maskAndStripEscapes(fullText(step)),
 			abandoned: !isOnLine(step),
 		};
 		items.push(item);
@@ -89,7 +89,9 @@ export async function indexSession(
 			await pause();
 		}
 	}
-	const changedFiles = [...new Set(callsOf(steps.filter(isOnLine)).flatMap(changedBy).reverse())].map(safe);
+	const changedFiles = [...new Set(callsOf(steps.filter(isOnLine)).flatMap(changedBy).reverse())].map(
+		maskAndStripEscapes,
+	);
 	const size = items.reduce((sum, { text }) => sum + text.length, 0);
 	return { ref, damaged, relatives: relativesOf(session), changedFiles, items, passages, terms, size };
 }

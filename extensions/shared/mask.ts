@@ -49,6 +49,6 @@ export function mask(text: string): string {
 }
 
 /** What session text goes through before it is cut, so that no half of a key survives. */
-export function safe(text: string): string {
+export function maskAndStripEscapes(text: string): string {
 	return mask(plain(text));
 }

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { type ExtensionContext, getAgentDir, type SessionInfo, SessionManager } from "@earendil-works/pi-coding-agent";
-import { safe } from "./mask.ts";
+import { maskAndStripEscapes } from "./mask.ts";
 import { didYouMean } from "./suggest.ts";
 import { oneLine } from "./text.ts";
 
@@ -20,7 +20,7 @@ export function sessionLoaders({ cwd, sessionManager }: ExtensionContext): [proj
 }
 
 export function titleOf(session: SessionInfo): string {
-	return oneLine(safe(session.name ?? session.firstMessage), 15);
+	return oneLine(maskAndStripEscapes(session.name ?? session.firstMessage), 15);
 }
 
 export function absolutePath(path: string, cwd: string): string {
@@ -46,6 +46,6 @@ export async function findSession(ctx: ExtensionContext, wanted: string, signal?
 		seen.push(...sessions);
 	}
 	if (existsSync(path)) return path;
-	const names = seen.flatMap(({ name }) => (name ? safe(name) : []));
+	const names = seen.flatMap(({ name }) => (name ? maskAndStripEscapes(name) : []));
 	throw new Error(`No session has the id or name "${wanted}".${didYouMean(wanted, names)}`);
 }

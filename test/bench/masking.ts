@@ -1,5 +1,5 @@
 /** Masking time on text made to be hard for it: the start of each pattern, repeated without its end. */
-import { safe } from "../../extensions/shared/mask.ts";
+import { maskAndStripEscapes } from "../../extensions/shared/mask.ts";
 import { printTable } from "./measure.ts";
 
 const UNITS = [
@@ -19,7 +19,7 @@ const UNITS = [
 function time(unit, megabytes) {
 	const text = unit.repeat((megabytes * 1e6) / unit.length);
 	const start = performance.now();
-	safe(text);
+	maskAndStripEscapes(text);
 	return performance.now() - start;
 }
 

@@ -1,6 +1,6 @@
 /** Joins the notes to the record of the current session. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { safe } from "../../shared/mask.ts";
+import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { type ModelChoice, nameOf, sessionModel } from "../../shared/models.ts";
 import { branchOf, liveSession } from "../../shared/session-file.ts";
 import { readSettings } from "../../shared/settings.ts";
@@ -49,9 +49,9 @@ export async function buildBrief(
 	const brief = {
 		version: FORMAT_VERSION,
 		id: job.id,
-		goal: job.request.origin === "tool" ? safe(plan.goal) : plan.goal,
+		goal: job.request.origin === "tool" ? maskAndStripEscapes(plan.goal) : plan.goal,
 		goalByUser: job.request.origin === "command" && plan.goal !== DEFAULT_GOAL,
-		notes: safe(notes.text).trim(),
+		notes: maskAndStripEscapes(notes.text).trim(),
 		unanswered: unanswered.map(({ text, images }) => ({ text, images, byUser: true })),
 		facts,
 		setup: withModel(
@@ -61,7 +61,7 @@ export async function buildBrief(
 		card: {
 			contextTokens: ctx.getContextUsage()?.tokens ?? 0,
 			cost: notes.cost,
-			lastReply: tail(safe(lastReplies(steps).at(-1)?.text ?? "").trim(), 150),
+			lastReply: tail(maskAndStripEscapes(lastReplies(steps).at(-1)?.text ?? "").trim(), 150),
 		},
 	} as const;
 	const preface = isBridged ? `${PREFACE} ${BRIDGED}` : PREFACE;

@@ -1,5 +1,5 @@
 /** The text that waits in the successor's editor. It starts with a heading, so pi can never run it as `!` or `/`. */
-import { safe } from "../../shared/mask.ts";
+import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { type Brief, type Message, PARENT_LABEL } from "../../shared/stored.ts";
 import { oneLine, paragraphs, plain } from "../../shared/text.ts";
 
@@ -29,5 +29,5 @@ export function composeDraft(brief: Brief, messages: Message[]): { draft: string
 /** With no goal of its own, a successor is named after what its parent was for. */
 export function successorName({ goal, facts }: Pick<Brief, "goal" | "facts">): string {
 	const inherited = goal === DEFAULT_GOAL && facts.lineage[0]?.name;
-	return oneLine(safe(inherited ? `${inherited.replace(/ \(continued\)$/, "")} (continued)` : goal), 25);
+	return oneLine(maskAndStripEscapes(inherited ? `${inherited.replace(/ \(continued\)$/, "")} (continued)` : goal), 25);
 }

@@ -36,7 +36,7 @@ export function registerCommand<F extends Flags>(host: Host, command: Command<F>
 			if (phase === "crossing" || phase === "closed") return;
 			if (input === CLAIM_ARGUMENT) {
 				job?.claim?.(ctx);
-				return job && finishHandoff(host, ctx);
+				return job && waitForHandoff(host, ctx);
 			}
 			try {
 				const { values, text } = parseArguments(input, flags);
@@ -55,7 +55,7 @@ export function registerCommand<F extends Flags>(host: Host, command: Command<F>
  * Keeps a command busy until its handoff is over, which `pi -p` needs and RPC clients expect. The terminal UI would
  * meanwhile hide what the user submits, so there the command returns at once.
  */
-export async function finishHandoff(host: Host, ctx: ExtensionCommandContext): Promise<void> {
+export async function waitForHandoff(host: Host, ctx: ExtensionCommandContext): Promise<void> {
 	const { mode, hasUI } = ctx;
 	if (mode === "tui" || (await host.done) || hasUI || host.state.phase === "closed") return;
 	process.exitCode = 1;

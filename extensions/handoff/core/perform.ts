@@ -9,7 +9,7 @@ import { writeInLoop } from "../brief/notes/agent-writer.ts";
 import { composeAsk, type Notes } from "../brief/notes/ask.ts";
 import { writeAside } from "../brief/notes/model-writer.ts";
 import { openSuccessor } from "../destinations/new-session.ts";
-import { admit, isByUser } from "../relay/limits.ts";
+import { checkLimits, isByUser } from "../relay/limits.ts";
 import { cancelOnEscape, showJob } from "../views/progress.ts";
 import { endHandoff } from "./early-end.ts";
 import type { Host, Job, Request } from "./job.ts";
@@ -23,7 +23,7 @@ import { Cancelled, settle, stopRun } from "./run.ts";
 export function performHandoff(host: Host, ctx: ExtensionContext, request: Request): Promise<boolean> {
 	if (host.state.job) throw new Error("A handoff is already in progress; /handoff --cancel stops it.");
 	const plan = planHandoff(host.pi, ctx, request);
-	admit(host, ctx, request);
+	checkLimits(host, ctx, request);
 	const id = request.resume?.id ?? randomUUID();
 	const held = heldFor(id, ctx.sessionManager.getEntries());
 	const job: Job = { id, request, ended: new AbortController(), held, missed: [], run: "untouched" };
@@ -79,7 +79,7 @@ async function carryOut(
 
 	const command = await settle(host, job, ctx);
 	// Writing the notes may have used up a relay's budget.
-	admit(host, command, request);
+	checkLimits(host, command, request);
 	const brief = request.resume
 		? { ...request.resume, setup: withModel(request.resume.setup, plan) }
 		: await buildBrief(pi, command, job, plan, notes);

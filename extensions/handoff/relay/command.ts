@@ -1,13 +1,13 @@
 /** `/handoff-relay`: agents hand on by themselves, within a step limit and a cost limit. */
 import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { safe } from "../../shared/mask.ts";
+import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { modelNames, resolveModel, sessionModel } from "../../shared/models.ts";
 import { FORMAT_VERSION, type Relay } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { DEFAULT_GOAL } from "../brief/draft.ts";
 import { freshUnsentBrief, save } from "../brief/journal.ts";
 import type { Flags, Values } from "../commands/flags.ts";
-import { finishHandoff, registerCommand } from "../commands/register.ts";
+import { registerCommand, waitForHandoff } from "../commands/register.ts";
 import type { Host } from "../core/job.ts";
 import { performHandoff } from "../core/perform.ts";
 import { hasConversation } from "../core/plan.ts";
@@ -37,7 +37,7 @@ export function registerRelay(host: Host): void {
 	}
 
 	/** `pi -p` exits when the command returns, so there it lasts as long as the relay. */
-	async function setOff(ctx: ExtensionCommandContext, text: string): Promise<void> {
+	async function sendRelayPrompt(ctx: ExtensionCommandContext, text: string): Promise<void> {
 		const started = Promise.withResolvers<void>();
 		const off = ctx.hasUI ? undefined : pi.on("agent_start", () => started.resolve());
 		pi.sendUserMessage(text, { deliverAs: "followUp" });
@@ -59,9 +59,9 @@ export function registerRelay(host: Host): void {
 		const brief = freshUnsentBrief(ctx.sessionManager.getBranch());
 		arm(ctx, relay);
 		if (!ctx.isIdle()) return;
-		if (!brief) return setOff(ctx, "Carry on with the relay's task.");
+		if (!brief) return sendRelayPrompt(ctx, "Carry on with the relay's task.");
 		void performHandoff(host, ctx, { origin: "command", start: true, resume: brief });
-		await finishHandoff(host, ctx);
+		await waitForHandoff(host, ctx);
 	}
 
 	registerCommand(host, {
@@ -82,8 +82,15 @@ export function registerRelay(host: Host): void {
 				throw new Error(`A relay is already on (${describeRelay(active)}); --resume continues it and --off ends it.`);
 			if (!task && !hasConversation(ctx)) throw new Error("A relay needs a task: /handoff-relay <task>.");
 			const text = task || DEFAULT_GOAL;
-			arm(ctx, { version: FORMAT_VERSION, task: safe(text), step: 0, maxSteps: DEFAULT_STEPS, spent: 0, ...changes });
-			await setOff(ctx, text);
+			arm(ctx, {
+				version: FORMAT_VERSION,
+				task: maskAndStripEscapes(text),
+				step: 0,
+				maxSteps: DEFAULT_STEPS,
+				spent: 0,
+				...changes,
+			});
+			await sendRelayPrompt(ctx, text);
 		},
 	});
 }

@@ -24,7 +24,7 @@ function limitOf(relay: Relay): string | undefined {
 }
 
 /** A person may always hand off, although that too ends a relay that has run out. */
-export function admit(host: Host, ctx: ExtensionContext, request: Request): void {
+export function checkLimits(host: Host, ctx: ExtensionContext, request: Request): void {
 	const relay = activeRelay(ctx);
 	const limit = relay && limitOf(relay);
 	if (relay && limit) endRelay(host, ctx, relay, limit);

@@ -3,7 +3,7 @@
  * the run at the cost limit. Sessions without a relay get none of these hooks.
  */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { safe } from "../../shared/mask.ts";
+import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { FORMAT_VERSION, type Relay } from "../../shared/stored.ts";
 import { tell, warnOnce } from "../../shared/tell.ts";
 import { paragraphs, tagged } from "../../shared/text.ts";
@@ -23,7 +23,7 @@ function notices(relay: Relay, prompt: string): Record<string, string | false> {
 	return {
 		rules: paragraphs(
 			`A relay is on (${describeRelay(relay)}). Work on its task without waiting for the user. When a part is finished and more remains, call handoff with a goal and notes, and a fresh session carries on. When the task is done, or you need the user, reply without handing off.`,
-			safe(prompt) !== relay.task && tagged("relay-task", relay.task),
+			maskAndStripEscapes(prompt) !== relay.task && tagged("relay-task", relay.task),
 		),
 		first: share >= FIRST_CALL && share < LAST_CALL && "The relay has used 80% of its cost limit. Start wrapping up.",
 		last:

@@ -8,7 +8,7 @@ import { unsentBrief } from "../brief/journal.ts";
 import { findTemplates } from "../brief/notes/templates.ts";
 import type { Flags } from "../commands/flags.ts";
 import { goBack, goNext } from "../commands/navigation.ts";
-import { finishHandoff, registerCommand } from "../commands/register.ts";
+import { registerCommand, waitForHandoff } from "../commands/register.ts";
 import { statusText } from "../commands/status.ts";
 import { endHandoff } from "../core/early-end.ts";
 import type { Host } from "../core/job.ts";
@@ -58,7 +58,7 @@ export function registerHandoffCommand(host: Host): void {
 			if (flags.pick && !model) return tell(ctx, "Handoff cancelled.");
 			const { go = false, writer, template } = flags;
 			void performHandoff(host, ctx, { origin: "command", start: go, goal, writer, template, model, resume });
-			await finishHandoff(host, ctx);
+			await waitForHandoff(host, ctx);
 		},
 	});
 }

@@ -21,7 +21,7 @@ export function registerOffer(host: Host): void {
 	const { pi } = host;
 	let runHasStarted = false;
 	/** The answer for the rest of this run. */
-	let standing: "compact" | "neither" | undefined;
+	let choiceForThisRun: "compact" | "neither" | undefined;
 	/** A try that succeeds ends this session, so these are the failed ones. */
 	let autoTries = 0;
 
@@ -30,7 +30,7 @@ export function registerOffer(host: Host): void {
 	});
 	pi.on("agent_settled", () => {
 		runHasStarted = false;
-		standing = undefined;
+		choiceForThisRun = undefined;
 	});
 
 	async function handOff(ctx: ExtensionContext, request: Request): Promise<boolean> {
@@ -63,7 +63,7 @@ export function registerOffer(host: Host): void {
 		const inFlight = event.willRetry || ctx.signal !== undefined || !runHasStarted;
 		const { phase, job } = host.state;
 		if (job) return phase === "waiting" ? !inFlight : job.run !== "released";
-		if (standing) return standing === "neither" && event.reason === "threshold";
+		if (choiceForThisRun) return choiceForThisRun === "neither" && event.reason === "threshold";
 		if (!canStopRun(ctx) || ctx.signal?.aborted) return false;
 
 		const { onCompaction } = readSettings(pi);
@@ -71,13 +71,13 @@ export function registerOffer(host: Host): void {
 		const isAuto =
 			onCompaction === "handoff" || (inFlight && (takeAutoTry(ctx) || (onCompaction === "ask" && activeRelay(ctx))));
 		if (!isAuto && (onCompaction === "compact" || !ctx.hasUI)) return false;
-		standing = "compact";
+		choiceForThisRun = "compact";
 		// With no work left there is nothing to send, and `pi -p` would print the successor's reply, not the answer.
 		if (isAuto) return (inFlight || ctx.hasUI) && handOff(ctx, { origin: "auto", start: inFlight, inFlight });
 
 		const choice = await ask(host, ctx, event, inFlight);
 		if (event.signal.aborted) return false;
-		if (choice === CHOICES.neither) standing = "neither";
+		if (choice === CHOICES.neither) choiceForThisRun = "neither";
 		if (choice !== CHOICES.review && choice !== CHOICES.go) return choice === CHOICES.neither;
 		return handOff(ctx, { origin: "offer", start: choice === CHOICES.go, inFlight });
 	}

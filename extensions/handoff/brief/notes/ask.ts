@@ -1,5 +1,5 @@
 /** The instruction to the writer of the notes. It is billed uncached on every handoff, so each line has to earn its place. */
-import { safe } from "../../../shared/mask.ts";
+import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import { clip, paragraphs, tagged } from "../../../shared/text.ts";
 
 export interface Notes {
@@ -14,7 +14,7 @@ export const TRANSCRIPT_READER =
 export function composeAsk(goal: string, template: string): string {
 	return paragraphs(
 		"Pause the work. A fresh session takes over from this one, with this goal:",
-		tagged("goal", clip(safe(goal), 1000)),
+		tagged("goal", clip(maskAndStripEscapes(goal), 1000)),
 		"Write the notes it starts from. It already gets the user's messages word for word, the last reply, the files changed and read, git state and the last test results, and it can search this session. Repeat none of that.",
 		template,
 		`Always:

@@ -3,7 +3,7 @@
  * said, recent work and errors. Old tool calls shrink to a line, without their output.
  */
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { safe } from "../../../shared/mask.ts";
+import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import { fullText, labelOf, type Step, subjectOf } from "../../../shared/steps.ts";
 import { clip, counted, oneLine, tagged, tokens } from "../../../shared/text.ts";
 
@@ -38,7 +38,9 @@ export function condensedBudget({ contextWindow }: Model<Api>): number {
 
 function show(step: Step, each: number): string {
 	const text =
-		each === 0 && step.kind === "tool" ? oneLine(safe(subjectOf(step)), 25) : clip(safe(fullText(step)), each);
+		each === 0 && step.kind === "tool"
+			? oneLine(maskAndStripEscapes(subjectOf(step)), 25)
+			: clip(maskAndStripEscapes(fullText(step)), each);
 	return `[${labelOf(step)}] ${text}\n`;
 }
 

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { CONFIG_DIR_NAME, type ExtensionContext, getAgentDir, stripFrontmatter } from "@earendil-works/pi-coding-agent";
-import { safe } from "../../../shared/mask.ts";
+import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import { didYouMean } from "../../../shared/suggest.ts";
 
 const MAX_KILOBYTES = 16;
@@ -36,7 +36,7 @@ export function loadTemplate(ctx: ExtensionContext, name: string): string {
 		throw new Error(`Unknown template "${name}".${didYouMean(name, names) || ` There are: ${names.join(", ")}.`}`);
 	if (statSync(path).size > MAX_KILOBYTES * 1024)
 		throw new Error(`Template ${path} is larger than ${MAX_KILOBYTES} KB.`);
-	const text = stripFrontmatter(safe(new TextDecoder().decode(readFileSync(path)))).trim();
+	const text = stripFrontmatter(maskAndStripEscapes(new TextDecoder().decode(readFileSync(path)))).trim();
 	if (!text) throw new Error(`Template ${path} is empty.`);
 	return text;
 }

@@ -1,5 +1,5 @@
 /** The last test, build and check runs, and how each ended. */
-import { safe } from "../../../shared/mask.ts";
+import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import type { Call } from "../../../shared/steps.ts";
 import type { Check } from "../../../shared/stored.ts";
 import { oneLine, tail, tokens } from "../../../shared/text.ts";
@@ -38,18 +38,21 @@ function checkOf(call: Call): Check | undefined {
 	const commands = commandsOf(call.args.command);
 	const last = commands.findLastIndex(isCheck);
 	if (last < 0) return undefined;
-	const check = { command: oneLine(safe(call.args.command).trim().replace(/\n+/g, "; "), 60), stale: false };
+	const check = {
+		command: oneLine(maskAndStripEscapes(call.args.command).trim().replace(/\n+/g, "; "), 60),
+		stale: false,
+	};
 	if (call.outcome === "unfinished" || /Command (aborted|timed out)/.test(call.text.slice(-400))) {
 		return { ...check, outcome: "interrupted" };
 	}
 	// After `npm test | tail`, the exit code is tail's.
 	const exitHidden = commands.slice(last, -1).some(({ operator }) => operator !== "&&");
 	if (!exitHidden && call.outcome === "ok") return { ...check, outcome: "passed" };
-	if (exitHidden && !FAILURE.test(safe(call.text))) {
+	if (exitHidden && !FAILURE.test(maskAndStripEscapes(call.text))) {
 		const verdict = call.outcome === "ok" ? "passed, going by its output" : "unclear";
 		return { ...check, outcome: `${verdict} (the exit code was another command's)` };
 	}
-	return { ...check, outcome: "failed", output: tail(safe(call.text).trim(), 200) };
+	return { ...check, outcome: "failed", output: tail(maskAndStripEscapes(call.text).trim(), 200) };
 }
 
 export function collectChecks(calls: Call[], earlier: Check[]): Check[] {

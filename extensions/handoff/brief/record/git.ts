@@ -1,6 +1,6 @@
 /** The repository's state. No repository, no git, or a git that takes too long yields nothing. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { safe } from "../../../shared/mask.ts";
+import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import { oneLine, tokens } from "../../../shared/text.ts";
 import { fitLines } from "./budget.ts";
 
@@ -25,7 +25,7 @@ export interface GitState {
 export async function readGit(pi: ExtensionAPI, cwd: string, since: string): Promise<GitState | undefined> {
 	async function git(...args: string[]): Promise<string[]> {
 		const { code, killed, stdout } = await pi.exec("git", [...OPTIONS, ...args], { cwd, timeout: TIMEOUT_MS });
-		return code === 0 && !killed ? safe(stdout).split("\n").filter(Boolean) : [];
+		return code === 0 && !killed ? maskAndStripEscapes(stdout).split("\n").filter(Boolean) : [];
 	}
 	const [[branch, ...changes], [head], commits] = await Promise.all([
 		git("status", "--short", "--branch"),

@@ -1,5 +1,5 @@
 /** The record as a model reads it: everything that code can copy exactly, within a fixed budget. */
-import { safe } from "../../../shared/mask.ts";
+import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import { argumentLines, type Step } from "../../../shared/steps.ts";
 import { type Facts, locationOf, type SessionRef } from "../../../shared/stored.ts";
 import { clip, counted, tokens } from "../../../shared/text.ts";
@@ -24,7 +24,7 @@ interface RecordSource {
 
 export function renderRecord({ preface, facts, steps, cwd, git }: RecordSource, budget: number): string {
 	const replies = lastReplies(steps);
-	const reply = replies.map(({ text }) => safe(text).trim()).join("\n\n");
+	const reply = replies.map(({ text }) => maskAndStripEscapes(text).trim()).join("\n\n");
 	const lastAt = replies.at(-1)?.at ?? 0;
 	const isOvertaken = steps.some(({ kind, at }) => kind === "user" && at > lastAt);
 	const files = (list: "modified" | "read", share: number, cap: number) => ({
@@ -90,7 +90,7 @@ function renderWords({ words, dropped }: Facts, budget: number): string {
 }
 
 function renderLineage({ lineage, imports }: Facts, budget: number): string {
-	const line = (role: string, ref: SessionRef): string => `- ${role}: ${safe(locationOf(ref))}`;
+	const line = (role: string, ref: SessionRef): string => `- ${role}: ${maskAndStripEscapes(locationOf(ref))}`;
 	const lines = [
 		...lineage.slice(0, 1).map((ref) => line("parent", ref)),
 		...imports.map((ref) => line("imported", ref)),
@@ -109,6 +109,6 @@ function renderLatest(steps: Step[], budget: number): string {
 		.map((step) =>
 			step.kind === "tool" ? `[${step.name}] ${argumentLines(step.args, "").join("\n")}` : `[agent] ${step.text}`,
 		)
-		.map((item) => clip(safe(item), budget / latest.length - 1))
+		.map((item) => clip(maskAndStripEscapes(item), budget / latest.length - 1))
 		.join("\n");
 }

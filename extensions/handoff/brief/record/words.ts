@@ -1,6 +1,6 @@
 /** The user's words: collecting them from a session, and fitting them into a budget with the least loss. */
 import { parseSkillBlock } from "@earendil-works/pi-coding-agent";
-import { safe } from "../../../shared/mask.ts";
+import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import { argumentLines, type Step } from "../../../shared/steps.ts";
 import type { Saying } from "../../../shared/stored.ts";
 import { clip, oneLine, tail, tokens } from "../../../shared/text.ts";
@@ -24,12 +24,13 @@ export function collectWords(steps: Step[], earlier: Saying[]): Saying[] {
 		if (step.kind === "agent") reply = step.text;
 		if (step.kind === "tool" && step.outcome === "ok" && ASK_TOOL.test(step.name)) {
 			words.push({
-				text: safe(step.text),
-				asked: oneLine(safe(argumentLines(step.args, "").join(" ")), QUESTION_TOKENS),
+				text: maskAndStripEscapes(step.text),
+				asked: oneLine(maskAndStripEscapes(argumentLines(step.args, "").join(" ")), QUESTION_TOKENS),
 			});
 		}
 		if (step.kind !== "user") continue;
-		const text = withoutRepeats(safe(asTyped(step.text)).trim(), seenLines) + " [image]".repeat(step.images.length);
+		const text =
+			withoutRepeats(maskAndStripEscapes(asTyped(step.text)).trim(), seenLines) + " [image]".repeat(step.images.length);
 		const asked = questionBehind(text, reply);
 		const isMistypedCommand = /^\/[\w-]*$/.test(text) && !asked;
 		if (!isMistypedCommand) words.push({ text, asked });
@@ -56,7 +57,7 @@ function withoutRepeats(text: string, seen: Set<string>): string {
 
 function questionBehind(text: string, reply: string): string | undefined {
 	if (tokens(text) > 7 || !reply) return undefined;
-	const end = tail(safe(reply), 150).trim();
+	const end = tail(maskAndStripEscapes(reply), 150).trim();
 	const mark = Math.max(end.lastIndexOf("?"), end.lastIndexOf("？"));
 	if (mark < 0) return ASSENT.test(text) ? tail(end.replace(/\s+/g, " "), QUESTION_TOKENS) : undefined;
 	return clip(end.slice(end.lastIndexOf("\n", mark) + 1).replace(/\s+/g, " "), QUESTION_TOKENS);
