@@ -1,0 +1,128 @@
+/**
+ * Finds terms in texts in one pass, with no index: a session is searched only a few times. The forms of all terms make
+ * one tree of letters, which is walked from the start of each word. Most walks end at the first or second letter.
+ */
+import { endsAt, fold, forEachStart } from "./letters.ts";
+import { formsOf } from "./terms.ts";
+
+/** BM25's constants: how soon repeats stop counting, and how much a long text is discounted. */
+const SATURATION = 0.8;
+const LENGTH_EFFECT = 0.5;
+
+/** Where a term was found. Texts are numbered in the order in which they were scanned. */
+export interface Found {
+	term: string;
+	/** The term's rarity among the texts: near 0 if all hold it, about 7 if one in a thousand does. */
+	weight: number;
+	texts: number[];
+	/** For each of `texts`: about 1 for one exact match, less for another form, more for repeats. */
+	strengths: number[];
+}
+
+export interface Scanner {
+	scan: (text: string) => void;
+	/** In the order of the terms. */
+	results: () => Found[];
+}
+
+interface Tally {
+	term: string;
+	texts: number[];
+	/** For each of `texts`, the best form's strength and the number of words that matched. */
+	best: number[];
+	counts: number[];
+	/** The start of the word that matched last, so that no word counts twice. */
+	lastStart: number;
+}
+
+interface Branch {
+	children: Map<string, Branch>;
+	/** Where a character of the text leads, by its code, so that each is folded once and the text never is. */
+	byCode: (Branch | null)[];
+	ends: { tally: Tally; strength: number; isBeginning: boolean }[];
+}
+
+const newBranch = (): Branch => ({ children: new Map(), byCode: [], ends: [] });
+
+function treeOf(tallies: Tally[]): Branch {
+	const root = newBranch();
+	for (const tally of tallies) {
+		for (const { text, strength, isBeginning } of formsOf(tally.term)) {
+			let branch = root;
+			for (const letter of text) {
+				const child = branch.children.get(letter) ?? newBranch();
+				branch.children.set(letter, child);
+				branch = child;
+			}
+			branch.ends.push({ tally, strength, isBeginning });
+		}
+	}
+	return root;
+}
+
+const foldedCodes: string[] = [];
+
+function follow(from: Branch, code: number): Branch | null {
+	foldedCodes[code] ??= fold(String.fromCharCode(code));
+	let branch: Branch | undefined = from;
+	for (const letter of foldedCodes[code]) branch = branch?.children.get(letter);
+	from.byCode[code] = branch ?? null;
+	return branch ?? null;
+}
+
+function count(tally: Tally, text: number, start: number, strength: number): void {
+	const last = tally.texts.length - 1;
+	if (tally.texts[last] === text) {
+		tally.best[last] = Math.max(tally.best[last] ?? 0, strength);
+		if (start !== tally.lastStart) tally.counts[last] = (tally.counts[last] ?? 0) + 1;
+	} else {
+		tally.texts.push(text);
+		tally.best.push(strength);
+		tally.counts.push(1);
+	}
+	tally.lastStart = start;
+}
+
+/** `terms` come from `termsOf`. */
+export function createScanner(terms: string[]): Scanner {
+	const tallies = terms.map((term): Tally => ({ term, texts: [], best: [], counts: [], lastStart: 0 }));
+	const root = treeOf(tallies);
+	const lengths: number[] = [];
+	let text = "";
+
+	function walkFrom(start: number): void {
+		let branch = root;
+		for (let at = start; at < text.length; at++) {
+			const code = text.charCodeAt(at);
+			const known = branch.byCode[code];
+			const next = known === undefined ? follow(branch, code) : known;
+			if (next === null) return;
+			branch = next;
+			if (branch.ends.length === 0) continue;
+			const isWhole = endsAt(text, at + 1);
+			for (const { tally, strength, isBeginning } of branch.ends) {
+				if (isWhole || isBeginning) count(tally, lengths.length, start, strength);
+			}
+		}
+	}
+
+	return {
+		scan(next) {
+			text = next;
+			forEachStart(text, walkFrom);
+			lengths.push(text.length);
+		},
+		results() {
+			const meanLength = lengths.reduce((sum, length) => sum + length, 0) / lengths.length;
+			return tallies.map(({ term, texts, best, counts }) => {
+				const strengths = texts.map((at, nth) => {
+					const repeats = counts[nth] ?? 0;
+					const length = 1 - LENGTH_EFFECT + (LENGTH_EFFECT * (lengths[at] ?? 0)) / meanLength;
+					return ((best[nth] ?? 0) * repeats * (1 + SATURATION)) / (repeats + SATURATION * length);
+				});
+				const weight = Math.log(1 + (lengths.length - texts.length + 0.5) / (texts.length + 0.5));
+				return { term, weight, texts, strengths };
+			});
+		},
+	};
+}

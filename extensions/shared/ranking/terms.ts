@@ -1,0 +1,89 @@
+/** The terms of a query, and the forms in which a text may hold each. */
+import { fold, forEachStart, UNSPACED_LETTER } from "./letters.ts";
+
+/** Anything longer is encoded data. */
+const LONGEST_TERM = 80;
+/** A word with more parts is a hash or an id, whose parts mean nothing. */
+const MOST_PARTS = 6;
+const SHORTEST_STEM = 3;
+/** From this length on, a word that only begins like the term is likely to be related to it. */
+const SHORTEST_BEGINNING = 5;
+const STRENGTH = { inflected: 0.9, begun: 0.5 };
+
+/** Folded, and not told apart by language, since a session mixes them. */
+const ENDINGS = [
+	"s es ed ing ings er ers ly y ies ied ion ions ation ations ment ments al", // English
+	"e en em ern n t te ten et st ung ungen ar or na arna erna orna ene", // other Germanic
+	"a o i as os is x ux l ee ees ez ent ir re ado ada ados adas ido ida idos idas ando ato ata ati ate ao oes ns", // Romance
+	"u ou ow om ov ami ach ech ich ych ym ymi emu ego eho ej ie owi em am", // Slavic, in Latin letters
+	"а я о е и ы у ю ь і ов ев еи ои ии ыи ам ям ах ях ом ем ами ями ая яя ое ее ые ие ую юю ою ею ых их ым им ыми ими",
+	"ого его ому ему ия ию ью ів ть ать ить ять ет ит ут ют ат ят ал ил ала ила али или ен ена ено ены ся та то те",
+].flatMap((line) => line.split(" "));
+const LATIN_ENDINGS = ["", ...new Set(ENDINGS.filter((ending) => /^[a-z]/.test(ending)))];
+const CYRILLIC_ENDINGS = ["", ...ENDINGS.filter((ending) => !/^[a-z]/.test(ending))];
+
+/** Rarity cannot discount these: they are rare in code and logs, and in every question. */
+const FUNCTION_WORDS = new Set(
+	`a about after all an and any are as at be been before being but by can could did do does for from had has have how
+	i if in into is it its me my of on or our s should so than that the their them then there these they this those to
+	us was we were what when where which while who whom why will with would you your`.split(/\s+/),
+);
+
+/** One way to write a term. Unless it `isBeginning`, the text's word must end where it does. */
+export interface Form {
+	text: string;
+	strength: number;
+	isBeginning: boolean;
+}
+
+const UNSPACED_RUN = new RegExp(`(${UNSPACED_LETTER.source}+)`, "u");
+const WORD = /[\p{L}\p{M}\p{N}]+/gu;
+const JOINED_WORDS = /[\p{L}\p{M}\p{N}]+(?:[-_.][\p{L}\p{M}\p{N}]+)*/gu;
+
+/** Folded words, the parts of identifiers, whole names such as `chat-simple.ts`, and pairs of unspaced letters. */
+export function termsOf(query: string): string[] {
+	const terms = query
+		.normalize("NFKC")
+		.split(UNSPACED_RUN)
+		.flatMap((run) => (UNSPACED_LETTER.test(run) ? pairsOf(run) : wordsOf(run)))
+		.map(fold)
+		.filter((term) => term && term.length <= LONGEST_TERM);
+	const telling = terms.filter((term) => !FUNCTION_WORDS.has(term));
+	return [...new Set(telling.length > 0 ? telling : terms)];
+}
+
+/** The first letter counts too, since it may be a word of its own. */
+function pairsOf(run: string): string[] {
+	const letters = [...run];
+	return letters.map((letter, at) => (letters[at - 1] ?? "") + letter);
+}
+
+function wordsOf(text: string): string[] {
+	const words = text.match(WORD) ?? [];
+	return [...(text.match(JOINED_WORDS) ?? []), ...words, ...words.flatMap(partsOf)];
+}
+
+function partsOf(word: string): string[] {
+	const starts: number[] = [];
+	forEachStart(word, (at) => starts.push(at));
+	const parts = starts.map((start, at) => word.slice(start, starts[at + 1]));
+	return parts.length > MOST_PARTS || /\d[a-z]+\d/.test(word) ? [] : parts.filter((part) => part.length > 1);
+}
+
+export function formsOf(term: string): Form[] {
+	const forms = [{ text: term, strength: 1, isBeginning: false }];
+	const endings = /[a-z]$/.test(term) ? LATIN_ENDINGS : CYRILLIC_ENDINGS;
+	for (const stem of UNSPACED_LETTER.test(term) ? [] : stemsOf(term, endings)) {
+		if (stem.length >= SHORTEST_BEGINNING) forms.push({ text: stem, strength: STRENGTH.begun, isBeginning: true });
+		for (const ending of endings) forms.push({ text: stem + ending, strength: STRENGTH.inflected, isBeginning: false });
+	}
+	return forms;
+}
+
+/** Every way to take an ending off, and each with its last consonant doubled or single: `run`, `running`. */
+function stemsOf(term: string, endings: string[]): string[] {
+	return endings
+		.filter((ending) => term.endsWith(ending) && term.length - ending.length >= SHORTEST_STEM)
+		.map((ending) => term.slice(0, term.length - ending.length))
+		.flatMap((stem) => [stem, stem.replace(/([bdgmnprt])\1?$/, (end, last) => (end === last ? end + last : last))]);
+}
