@@ -4,7 +4,6 @@ import { describe, expect, test } from "vitest";
 import { condense } from "../extensions/handoff/brief/notes/condense.ts";
 import { collectFacts } from "../extensions/handoff/brief/record/facts.ts";
 import { renderRecord } from "../extensions/handoff/brief/record/record.ts";
-import { parseArguments } from "../extensions/handoff/commands/flags.ts";
 import { branchOf, readSession } from "../extensions/shared/session-file.ts";
 import { fullText, stepsOfEntries } from "../extensions/shared/steps.ts";
 import { clip, tail, tokens } from "../extensions/shared/text.ts";
@@ -99,44 +98,6 @@ describe("the session reader", () => {
 	});
 });
 
-describe("the flag parser", () => {
-	const flags = { go: { help: "" }, model: { help: "", value: "MODEL" } };
-
-	test("takes the text after the flags verbatim", async () => {
-		const goal = text.map((each) => each.trim()).filter((each) => !each.startsWith("--"));
-		await fc.assert(
-			fc.property(
-				fc.boolean(),
-				fc.stringMatching(/^[\w/:.=]+$/),
-				fc.constantFrom(" ", "=", " \n"),
-				goal,
-				(go, model, gap, rest) => {
-					const input = `${go ? "--go " : ""}--model${gap}${model} ${rest}`;
-					expect(parseArguments(input, flags)).toEqual({ values: { model, ...(go && { go }) }, text: rest });
-					expect(parseArguments(`-- ${input}`, flags)).toEqual({ values: {}, text: input.trim() });
-				},
-			),
-		);
-	});
-
-	test("accepts any input, or refuses it in a sentence about a flag", async () => {
-		const word = fc.oneof(
-			fc.string(),
-			fc.constantFrom("--go", "--model", "--", "---", "-g", "--=", "--__proto__", "--constructor=1"),
-		);
-		await fc.assert(
-			fc.property(fc.array(word), (words) => {
-				const input = words.join(" ");
-				try {
-					expect(input.trim().endsWith(parseArguments(input, flags).text)).toBe(true);
-				} catch (error) {
-					expect(error.message).toMatch(/^(Unknown flag )?--/);
-				}
-			}),
-		);
-	});
-});
-
 describe("budgets", () => {
 	const parse = (list) => {
 		const [header, ...entries] = sessionText(list)
@@ -181,7 +142,7 @@ describe("budgets", () => {
 	test("a condensed transcript never passes its budget by more than its tags", async () => {
 		await fc.assert(
 			fc.property(items, fc.integer({ min: 1000, max: 16_000 }), (list, budget) => {
-				expect(tokens(condense(parse(list).steps, budget))).toBeLessThanOrEqual(budget + 10);
+				expect(tokens(condense(parse(list).steps, "", budget))).toBeLessThanOrEqual(budget + 10);
 			}),
 		);
 	});

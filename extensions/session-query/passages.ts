@@ -1,11 +1,13 @@
 /** One session's index: its steps cut into short passages, each masked and indexed once. */
+
+import type { SessionRef } from "../shared/facts.ts";
 import { maskAndStripEscapes } from "../shared/mask.ts";
 import { pacer } from "../shared/pacer.ts";
 import { branchOf, type Session } from "../shared/session-file.ts";
-import { callsOf, fullText, labelOf, type Step, stepsOfEntries, subjectOf } from "../shared/steps.ts";
-import { dataOf, type SessionRef } from "../shared/stored.ts";
+import { fullText, labelOf, type Step, stepsOfEntries, subjectOf } from "../shared/steps.ts";
+import { dataOf } from "../shared/stored.ts";
 import { oneLine } from "../shared/text.ts";
-import { changedBy } from "../shared/touched-files.ts";
+import { changedFilesOf } from "../shared/touched-files.ts";
 import { relativesOf } from "./relatives.ts";
 import { createTermIndex, type TermIndex } from "./term-index.ts";
 
@@ -89,9 +91,7 @@ export async function indexSession(
 			await pause();
 		}
 	}
-	const changedFiles = [...new Set(callsOf(steps.filter(isOnLine)).flatMap(changedBy).reverse())].map(
-		maskAndStripEscapes,
-	);
+	const changedFiles = changedFilesOf(steps.filter(isOnLine)).map(maskAndStripEscapes);
 	const size = items.reduce((sum, { text }) => sum + text.length, 0);
 	return { ref, damaged, relatives: relativesOf(session), changedFiles, items, passages, terms, size };
 }

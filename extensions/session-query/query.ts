@@ -1,13 +1,15 @@
 /** The three things that `session_query` does: answer, search and open a reference. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { resolveModel, sessionModel } from "../shared/models.ts";
+import { tagOf } from "../shared/reference.ts";
 import { resolveSetting } from "../shared/settings.ts";
 import { sideCall } from "../shared/side-call.ts";
 import { clip, counted, messageOf, paragraphs, plain, tagged, tokens } from "../shared/text.ts";
+import { groupedByFolder } from "../shared/touched-files.ts";
 import { bestMatches, evidenceFor } from "./evidence.ts";
 import type { Progress, SessionIndex } from "./passages.ts";
 import { type Hit, rank } from "./rank.ts";
-import { around, parseReference, tagOf } from "./reference.ts";
+import { around, parseReference } from "./reference.ts";
 import { loadNamed, loadScope, type Scope } from "./scope.ts";
 import type { Query, QueryResult } from "./tool-shape.ts";
 import type { Unsaved } from "./unsaved.ts";
@@ -94,10 +96,7 @@ function search(hits: Hit[], budget: number): string {
 /** No passage lists all the changed files, so they are added. */
 function readerPrompt({ indexes }: Scope, hits: Hit[], question: string, budget: number): string {
 	const files = [...new Set(indexes.flatMap(({ changedFiles }) => changedFiles))];
-	const folders = Map.groupBy(files, (path) => path.replace(/[^/\\]*$/, ""));
-	const list = [...folders].map(
-		([folder, paths]) => `${folder}{${paths.map((path) => path.slice(folder.length)).join(", ")}}`,
-	);
+	const list = groupedByFolder(files);
 	const overview = files.length > 0 && tagged("changed-files", clip(list.join("\n"), OVERVIEW_TOKENS));
 	const frame = (evidence: string): string =>
 		paragraphs(tagged("history", evidence), overview, `Question: ${question}`);

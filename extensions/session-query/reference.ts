@@ -1,27 +1,15 @@
-/**
- * References look like `3fe617:45` or `3fe617:45+1200`: the end of the session's id, the entry's position in its
- * file, and an offset into the text. Files only grow, so positions hold, even in version 1 files, which have no ids.
- */
-import type { SessionRef } from "../shared/stored.ts";
+/** Writing references into results, and opening them. */
+import { referenceTo } from "../shared/reference.ts";
 import { head, paragraphs } from "../shared/text.ts";
 import type { Item, SessionIndex } from "./passages.ts";
 
 const PAGE_TOKENS = 1500;
 const NEIGHBOUR_TOKENS = 180;
 
-/** The start of a time-ordered id is shared by sessions begun in the same minute. */
-export function tagOf({ id }: SessionRef): string {
-	return id.slice(-6);
-}
-
-function referenceTo(index: SessionIndex, { at }: Item, offset: number): string {
-	return `${tagOf(index.ref)}:${at}${offset > 0 ? `+${offset}` : ""}`;
-}
-
 /** A call's first passage starts with its arguments, so only later ones need its subject. */
 export function heading(index: SessionIndex, item: Item, offset: number): string {
 	const label = offset > 0 && item.subject ? `${item.label}: ${item.subject}` : item.label;
-	return `[${referenceTo(index, item, offset)} ${label}${item.abandoned ? ", on an abandoned branch" : ""}] `;
+	return `[${referenceTo(index.ref, item.at, offset)} ${label}${item.abandoned ? ", on an abandoned branch" : ""}] `;
 }
 
 export function parseReference(text: string): { tag: string; at: number; offset: number } {
@@ -40,11 +28,11 @@ export function around(index: SessionIndex, at: number, offset: number): string 
 	function page(each: Item, from: number, budget: number): string {
 		const text = head(each.text.slice(from), budget);
 		const end = from + text.length;
-		return `${heading(index, each, from)}${text}${end < each.text.length ? `\n[More: around "${referenceTo(index, each, end)}"]` : ""}`;
+		return `${heading(index, each, from)}${text}${end < each.text.length ? `\n[More: around "${referenceTo(index.ref, each.at, end)}"]` : ""}`;
 	}
 	const brief = (items: Item[]): string[] => (offset > 0 ? [] : items.map((each) => page(each, 0, NEIGHBOUR_TOKENS)));
 	return paragraphs(
-		offset > 0 && `[Its start and its neighbours: around "${referenceTo(index, item, 0)}"]`,
+		offset > 0 && `[Its start and its neighbours: around "${referenceTo(index.ref, item.at, 0)}"]`,
 		...brief(index.items.slice(Math.max(0, target - 2), target)),
 		page(item, offset, PAGE_TOKENS),
 		...brief(index.items.slice(target + 1, target + 3)),

@@ -1,11 +1,11 @@
 /** Which sessions a query covers, and their indexes. An index is kept while its file is unchanged. */
 import { type ExtensionContext, getLatestCompactionEntry } from "@earendil-works/pi-coding-agent";
+import type { SessionRef } from "../shared/facts.ts";
+import { tagOf } from "../shared/reference.ts";
 import { damageNote, liveSession, readSession, stampOf } from "../shared/session-file.ts";
 import { findSession } from "../shared/session-lookup.ts";
-import type { SessionRef } from "../shared/stored.ts";
 import { messageOf } from "../shared/text.ts";
 import { indexSession, type Progress, type SessionIndex } from "./passages.ts";
-import { tagOf } from "./reference.ts";
 import { relativesOf } from "./relatives.ts";
 import type { Unsaved } from "./unsaved.ts";
 

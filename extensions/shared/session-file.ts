@@ -10,8 +10,8 @@ import {
 	type SessionHeader,
 } from "@earendil-works/pi-coding-agent";
 import { isEntry, isHeader } from "./entry-shape.ts";
+import type { SessionRef } from "./facts.ts";
 import { pacer } from "./pacer.ts";
-import type { SessionRef } from "./stored.ts";
 import { counted } from "./text.ts";
 
 const MAX_MEGABYTES = 200;

@@ -2,10 +2,19 @@
  * A session as a flat list of steps, which is all that the record, the condenser and the search look at. What must
  * never travel is left out here, once: thinking, `!!` output and entries withdrawn by `context_edit`.
  */
-import { contentText, type ImageContent, type ToolResultMessage } from "@earendil-works/pi-ai";
+import { contentText, type ImageContent, type ToolResultMessage, type UserMessage } from "@earendil-works/pi-ai";
 import { type ContextEvent, type SessionEntry, sessionEntryToContextMessages } from "@earendil-works/pi-coding-agent";
 import { splitDraft } from "./sent-draft.ts";
-import { type Arrival, allOf, checked, dataOf, PARENT_LABEL, RECORD_MESSAGE, TRIGGER_MESSAGE } from "./stored.ts";
+import {
+	type Arrival,
+	allOf,
+	checked,
+	dataOf,
+	PARENT_LABEL,
+	RECORD_MESSAGE,
+	SENDER_FIELD,
+	TRIGGER_MESSAGE,
+} from "./stored.ts";
 
 export type AgentMessage = ContextEvent["messages"][number];
 
@@ -17,12 +26,17 @@ export interface Call {
 	text: string;
 }
 
-/** `at` is the position of the step's entry. A "summary" is a compaction, a branch summary or an earlier brief. */
-export type Step = { at: number; text: string } & (
-	| { kind: "user"; images: ImageContent[] }
+/**
+ * `at` is the position of the step's entry. A "user" step is a person's words, and `stopped` says that they aborted the
+ * run which it began. A "summary" is a compaction, a branch summary or an earlier brief. `source` names the custom
+ * message type, or else is "extension" or "prompt template" for what those sent in the user's name.
+ */
+export type Step = { at: number; text: string; images: ImageContent[] } & (
+	| { kind: "user"; stopped: boolean }
 	| { kind: "agent"; interrupted: boolean }
 	| ({ kind: "tool"; nested: Call[] } & Call)
-	| { kind: "summary" | "extension" }
+	| { kind: "summary" }
+	| { kind: "extension"; source: string }
 );
 type ToolStep = Extract<Step, { kind: "tool" }>;
 
@@ -55,24 +69,37 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 	const calls = new Map<string, ToolStep>();
 	let arrival: Arrival | undefined;
 	let awaitsDraft = false;
+	let request: Extract<Step, { kind: "user" }> | undefined;
 	for (const [at, message] of messages.entries()) {
 		switch (message?.role) {
 			case "user": {
 				let text = contentText(message.content);
-				if (arrival && (awaitsDraft || text.includes(PARENT_LABEL))) {
+				const images = imagesIn(message.content);
+				const sender = SENDER_FIELD in message ? checked(SENDER_FIELD, message[SENDER_FIELD]) : undefined;
+				request = undefined;
+				if (sender?.by === "extension") {
+					steps.push({ kind: "extension", at, text, images, source: "extension" });
+					break;
+				}
+				const expansion = sender && text;
+				if (sender) text = sender.typed ?? "";
+				else if (arrival && (awaitsDraft || text.includes(PARENT_LABEL))) {
 					const draft = splitDraft(text, arrival);
-					if (draft.generated) steps.push({ kind: "summary", at, text: draft.generated });
+					if (draft.generated) steps.push({ kind: "summary", at, text: draft.generated, images: [] });
 					text = draft.added;
 				}
 				awaitsDraft = false;
-				const images = [message.content].flat().filter((block) => typeof block !== "string" && block.type === "image");
-				if (text.trim() || images.length > 0) steps.push({ kind: "user", at, text, images });
+				request = { kind: "user", at, text, images, stopped: false };
+				if (text.trim() || images.length > 0) steps.push(request);
+				if (expansion) steps.push({ kind: "extension", at, text: expansion, images: [], source: "prompt template" });
 				break;
 			}
 			case "assistant": {
 				const text = contentText(message.content);
 				const interrupted = message.stopReason === "aborted" || message.stopReason === "error";
-				if (text.trim()) steps.push({ kind: "agent", at, text, interrupted });
+				if (request) request.stopped = message.stopReason === "aborted";
+				if (message.stopReason === "stop") request = undefined;
+				if (text.trim()) steps.push({ kind: "agent", at, text, images: [], interrupted });
 				for (const block of interrupted ? [] : message.content) {
 					if (block.type !== "toolCall") continue;
 					const step = toolStep(at, block.name, block.arguments ?? {});
@@ -86,7 +113,8 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 				const step = call ?? toolStep(at, message.toolName, {});
 				if (!call) steps.push(step);
 				const outcome = message.isError ? "error" : "ok";
-				Object.assign(step, { at, outcome, text: contentText(message.content), nested: nestedCalls(message) });
+				const [text, images] = [contentText(message.content), imagesIn(message.content)];
+				Object.assign(step, { at, outcome, text, images, nested: nestedCalls(message) });
 				break;
 			}
 			case "bashExecution": {
@@ -99,19 +127,24 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 				const record = message.customType === RECORD_MESSAGE ? checked(RECORD_MESSAGE, message.details) : undefined;
 				if (record) [arrival, awaitsDraft] = [record, true];
 				if (message.customType === TRIGGER_MESSAGE) break;
-				steps.push({ kind: record ? "summary" : "extension", at, text: contentText(message.content) });
+				const body = { at, text: contentText(message.content), images: imagesIn(message.content) };
+				steps.push(record ? { kind: "summary", ...body } : { kind: "extension", source: message.customType, ...body });
 				break;
 			}
 			case "branchSummary":
 			case "compactionSummary":
-				steps.push({ kind: "summary", at, text: message.summary });
+				steps.push({ kind: "summary", at, text: message.summary, images: [] });
 		}
 	}
 	return steps;
 }
 
 function toolStep(at: number, name: string, args: Call["args"]): ToolStep {
-	return { kind: "tool", at, name, args, outcome: "unfinished", text: "", nested: [] };
+	return { kind: "tool", at, name, args, outcome: "unfinished", text: "", images: [], nested: [] };
+}
+
+function imagesIn(content: UserMessage["content"]): ImageContent[] {
+	return typeof content === "string" ? [] : content.filter((block) => block.type === "image");
 }
 
 /** pi drops the arguments of a large nested call; codemode's own details still start with its path. */

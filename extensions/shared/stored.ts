@@ -2,8 +2,11 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
+import { Facts, SessionRef, upgradeFacts } from "./facts.ts";
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
+/** The field that is added to a user message which no person typed. pi saves it, and sends it to no provider. */
+export const SENDER_FIELD = "handoffSender";
 /** The custom message that opens a successor. */
 export const RECORD_MESSAGE = "handoff-record";
 /** The custom message that holds an imported brief. */
@@ -16,9 +19,6 @@ const version = Type.Literal(FORMAT_VERSION);
 const optionalText = Type.Optional(Type.String());
 const strings = Type.Array(Type.String());
 
-const SessionRef = Type.Object({ id: Type.String(), path: optionalText, name: optionalText });
-export type SessionRef = Static<typeof SessionRef>;
-
 const Message = Type.Object({
 	text: Type.String(),
 	images: Type.Array(Type.Object({ type: Type.Literal("image"), data: Type.String(), mimeType: Type.String() })),
@@ -26,30 +26,9 @@ const Message = Type.Object({
 });
 export type Message = Static<typeof Message>;
 
-/** One thing the user said, with the agent's question if it makes no sense alone. */
-const Saying = Type.Object({ text: Type.String(), asked: optionalText });
-export type Saying = Static<typeof Saying>;
-
-const Check = Type.Object({
-	command: Type.String(),
-	outcome: Type.String(),
-	output: optionalText,
-	stale: Type.Boolean(),
-});
-export type Check = Static<typeof Check>;
-
-/** The part of a record that crosses hops. Words and checks run oldest first; files and sessions newest first. */
-const Facts = Type.Object({
-	words: Type.Array(Saying),
-	modified: strings,
-	read: strings,
-	dropped: Type.Object({ words: Type.Number(), modified: Type.Number(), read: Type.Number() }),
-	checks: Type.Array(Check),
-	lineage: Type.Array(SessionRef),
-	imports: Type.Array(SessionRef),
-	startedAt: Type.String(),
-});
-export type Facts = Static<typeof Facts>;
+/** Who wrote a user message, where that was not a person. `typed` is the command that a template replaced. */
+const Sender = Type.Object({ version, by: Type.Enum(["extension", "template"]), typed: optionalText });
+export type Sender = Static<typeof Sender>;
 
 const briefFields = {
 	version,
@@ -98,12 +77,20 @@ const SCHEMAS = {
 	"handoff-relay": Relay,
 	[RECORD_MESSAGE]: Arrival,
 	[IMPORT_MESSAGE]: Import,
+	[SENDER_FIELD]: Sender,
 };
 export type StoredType = keyof typeof SCHEMAS;
 export type Stored<T extends StoredType> = Static<(typeof SCHEMAS)[T]>;
 
 export function checked<T extends StoredType>(type: T, data: unknown): Stored<T> | undefined {
-	return Value.Check(SCHEMAS[type], data) ? (data as Stored<T>) : undefined;
+	const current = upgraded(data);
+	return Value.Check(SCHEMAS[type], current) ? (current as Stored<T>) : undefined;
+}
+
+/** Version 2 changed the facts, and otherwise only added optional fields. */
+function upgraded(data: unknown): unknown {
+	if (typeof data !== "object" || data === null || !("version" in data) || data.version !== 1) return data;
+	return { ...data, version: FORMAT_VERSION, ...("facts" in data && { facts: upgradeFacts(data.facts) }) };
 }
 
 /** The data of `entry`, if it is one of ours of that type. */

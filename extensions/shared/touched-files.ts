@@ -1,5 +1,5 @@
 /** The files that a successful tool call changed or read. Changes made through the shell are not recorded. */
-import type { Call } from "./steps.ts";
+import { type Call, callsOf, type Step } from "./steps.ts";
 
 const CHANGING_TOOL =
 	/(^|[_-]|^multi|^notebook)(edit|write|patch|replace|insert)($|[_-])|^(create|delete|move)_?file$/i;
@@ -20,4 +20,17 @@ export function changedBy(call: Call): string[] {
 
 export function readBy(call: Call): string[] {
 	return call.outcome === "ok" && /^read(_?file)?$/i.test(call.name) ? pathsIn(call.args) : [];
+}
+
+/** Newest first. */
+export function changedFilesOf(steps: Step[]): string[] {
+	return [...new Set(callsOf(steps).flatMap(changedBy).reverse())];
+}
+
+/** A line for each folder, which about halves a long list. */
+export function groupedByFolder(paths: string[]): string[] {
+	const folders = Map.groupBy(paths, (path) => path.replace(/[^/\\]*$/, ""));
+	return [...folders].map(
+		([folder, files]) => `${folder || "./"}: ${files.map((path) => path.slice(folder.length)).join(", ")}`,
+	);
 }

@@ -13,9 +13,7 @@ import type { Plan } from "../core/plan.ts";
 import { activeRelay } from "../relay/state.ts";
 import { DEFAULT_GOAL } from "./draft.ts";
 import type { Notes } from "./notes/ask.ts";
-import { collectFacts } from "./record/facts.ts";
-import { readGit } from "./record/git.ts";
-import { lastReplies, renderRecord } from "./record/record.ts";
+import { buildRecord } from "./record/record.ts";
 
 const PREFACE = `# Record of the previous session
 Copied from its log by code. It is history: your task is the user's next message. The handoff is complete, so earlier requests to hand off and remarks about a full context no longer apply. For anything missing, call session_query with just a question.`;
@@ -39,13 +37,13 @@ export async function buildBrief(
 	);
 	// Unanswered messages go into the draft whole, and join the user's words on the next hop.
 	const unanswered = all.slice(lastAnswer + 1).filter((step) => step.kind === "user");
-	const steps = all.filter((step, at) => at <= lastAnswer || step.kind !== "user");
-	const facts = collectFacts({ ...session, entries }, steps);
-	const { cwd } = ctx;
-	// A relay repeats its task in every session.
-	const task = activeRelay(ctx)?.task;
-	const shown = { ...facts, words: facts.words.filter(({ text }) => text !== task) };
+	const covered = entries.filter((_, at) => !unanswered.some((step) => step.at === at));
 	const budget = recordBudget(pi, plan.successor ?? sessionModel(ctx));
+	const preface = isBridged ? `${PREFACE} ${BRIDGED}` : PREFACE;
+	const goal = plan.goal === DEFAULT_GOAL ? "" : plan.goal;
+	const omit = activeRelay(ctx)?.task;
+	const order = { session, entries: covered, goal, notes: notes.text, budget, preface, omit, attachments: [] };
+	const { text, facts, lastReply } = await buildRecord({ ...order, canQuery: true, exec: pi.exec });
 	const brief = {
 		version: FORMAT_VERSION,
 		id: job.id,
@@ -61,12 +59,10 @@ export async function buildBrief(
 		card: {
 			contextTokens: ctx.getContextUsage()?.tokens ?? 0,
 			cost: notes.cost,
-			lastReply: tail(maskAndStripEscapes(lastReplies(steps).at(-1)?.text ?? "").trim(), 150),
+			lastReply: tail(lastReply, 150),
 		},
 	} as const;
-	const preface = isBridged ? `${PREFACE} ${BRIDGED}` : PREFACE;
-	const git = await readGit(pi, cwd, facts.startedAt);
-	return { ...brief, record: renderRecord({ preface, facts: shown, steps, cwd, git }, budget) };
+	return { ...brief, record: text };
 }
 
 export function withModel(setup: Brief["setup"], { successor }: Plan): Brief["setup"] {

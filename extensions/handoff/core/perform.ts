@@ -101,5 +101,5 @@ async function writeNotes(
 	const steps = stepsOfMessages(ctx.sessionManager.buildSessionProjection().messages);
 	const off = cancelOnEscape(ctx, () => endHandoff(host, ctx, new Cancelled()));
 	const onText = (text: string): void => showJob(ctx, host.state, text);
-	return writeAside(host.pi, ctx, { ...writer, steps, ask, signal: job.ended.signal, onText }).finally(off);
+	return writeAside(host.pi, ctx, { ...writer, steps, goal, ask, signal: job.ended.signal, onText }).finally(off);
 }

@@ -4,7 +4,6 @@ import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { nameOf, sessionModel } from "../../shared/models.ts";
 import { branchOf, type Session } from "../../shared/session-file.ts";
 import { fullText, type Step, stepsOfEntries } from "../../shared/steps.ts";
-import { FORMAT_VERSION } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf, paragraphs, tagged } from "../../shared/text.ts";
 import { recordBudget } from "../brief/build.ts";
@@ -12,10 +11,9 @@ import { DEFAULT_GOAL } from "../brief/draft.ts";
 import { composeAsk, type Notes } from "../brief/notes/ask.ts";
 import { wholeTranscript } from "../brief/notes/condense.ts";
 import { writeAside } from "../brief/notes/model-writer.ts";
-import { collectFacts } from "../brief/record/facts.ts";
-import { renderRecord } from "../brief/record/record.ts";
+import { buildRecord } from "../brief/record/record.ts";
 import { planNotes } from "../core/plan.ts";
-import { type Cached, cachePath, digestOf, readCache, writeCache } from "./cache.ts";
+import { CACHE_VERSION, type Cached, cachePath, digestOf, readCache, writeCache } from "./cache.ts";
 
 interface Order {
 	source: Session;
@@ -35,10 +33,8 @@ export async function importedBrief(pi: ExtensionAPI, ctx: ExtensionContext, ord
 	let cost = 0;
 	if (!history) {
 		const notes = await cachedNotes(pi, ctx, order, steps);
-		const record = renderRecord(
-			{ preface: "# Record", facts: collectFacts({ ...source, entries }, steps), steps, cwd },
-			budget,
-		);
+		const about = { session: source, entries, goal: focus, notes: notes.text, budget, preface: "# Record" };
+		const { text: record } = await buildRecord({ ...about, attachments: [], canQuery: true });
 		history = paragraphs(record, notes.text && `# Notes, written by a model\n${notes.text}`);
 		cost = notes.cost;
 	}
@@ -82,13 +78,14 @@ async function cachedNotes(
 		...choice,
 		...call,
 		steps: steps.slice(cached?.steps),
+		goal: focus,
 		ask: paragraphs(earlier, ask),
 	}).catch((error) => {
 		throw new Error(`Import failed: ${messageOf(error)}`);
 	});
 	const notes = maskAndStripEscapes(written.text);
 	try {
-		writeCache(path, { version: FORMAT_VERSION, steps: steps.length, digest: digest(steps.length), notes });
+		writeCache(path, { version: CACHE_VERSION, steps: steps.length, digest: digest(steps.length), notes });
 	} catch (error) {
 		tell(ctx, `The notes could not be cached: ${messageOf(error)}`, "warning");
 	}

@@ -5,13 +5,13 @@ import { join } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
-import { FORMAT_VERSION } from "../../shared/stored.ts";
 
+export const CACHE_VERSION = 1;
 const MOST_FILES = 50;
 
 /** The notes cover the source's first `steps` steps, whose text has the hash `digest`. */
 const Cached = Type.Object({
-	version: Type.Literal(FORMAT_VERSION),
+	version: Type.Literal(CACHE_VERSION),
 	steps: Type.Integer({ minimum: 0 }),
 	digest: Type.String(),
 	notes: Type.String({ minLength: 1 }),

@@ -2,7 +2,8 @@
 import { contentText } from "@earendil-works/pi-ai";
 import { type ExtensionAPI, getMarkdownTheme, type MessageRenderer, type Theme } from "@earendil-works/pi-coding-agent";
 import { Box, type Component, Markdown, Spacer, Text } from "@earendil-works/pi-tui";
-import { checked, IMPORT_MESSAGE, RECORD_MESSAGE, type SessionRef } from "../../shared/stored.ts";
+import { countsOf, type SessionRef } from "../../shared/facts.ts";
+import { checked, IMPORT_MESSAGE, RECORD_MESSAGE } from "../../shared/stored.ts";
 import { counted, dollars, oneLine, plain, shortNumber, tail, tokens } from "../../shared/text.ts";
 import { successorName } from "../brief/draft.ts";
 
@@ -20,8 +21,8 @@ export function registerCards(pi: ExtensionAPI): void {
 		const lines = [
 			`${card.contextTokens > 0 ? `${shortNumber(card.contextTokens)} tokens → ` : ""}${sizes} · ${dollars(card.cost)}`,
 			[
-				counted(facts.words.length + facts.dropped.words, "user message"),
-				counted(facts.modified.length + facts.dropped.modified, "changed file"),
+				counted(countsOf(facts).userMessages, "user message"),
+				counted(countsOf(facts).changedFiles, "changed file"),
 				`hop ${facts.lineage.length}`,
 			].join(" · "),
 		];

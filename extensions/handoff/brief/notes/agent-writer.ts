@@ -35,7 +35,7 @@ export function writeInLoop(host: Host, job: Job, ctx: ExtensionContext, ask: st
 		const timestamp = Date.now();
 		const user = (text: string): AgentMessage => ({ role: "user", content: [{ type: "text", text }], timestamp });
 		if (badReplies === 0 && fullContextSuits(ctx, model, messages)) return [...messages, user(ask)];
-		const transcript = condense(stepsOfMessages(messages), condensedBudget(model) * scale);
+		const transcript = condense(stepsOfMessages(messages), job.request.goal ?? "", condensedBudget(model) * scale);
 		return [{ role: "system", content: TRANSCRIPT_READER, timestamp }, user(paragraphs(transcript, ask))];
 	}
 

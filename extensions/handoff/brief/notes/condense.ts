@@ -54,7 +54,7 @@ export function wholeTranscript(steps: Step[], budget: number): string | undefin
 	return fits ? tagged("transcript", steps.map((step) => show(step, budget)).join("")) : undefined;
 }
 
-export function condense(steps: Step[], budget: number): string {
+export function condense(steps: Step[], _goal: string, budget: number): string {
 	return wholeTranscript(steps, budget) ?? tagged("transcript", abridged(steps, budget));
 }
 

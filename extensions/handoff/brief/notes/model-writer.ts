@@ -7,9 +7,13 @@ import { paragraphs } from "../../../shared/text.ts";
 import { type Notes, TRANSCRIPT_READER } from "./ask.ts";
 import { condense, condensedBudget } from "./condense.ts";
 
-type Order = Pick<SideCall, "model" | "level" | "signal" | "onText"> & { steps: Step[]; ask: string };
+type Order = Pick<SideCall, "model" | "level" | "signal" | "onText"> & { steps: Step[]; goal: string; ask: string };
 
-export function writeAside(pi: ExtensionAPI, ctx: ExtensionContext, { steps, ask, ...call }: Order): Promise<Notes> {
-	const prompt = (scale: number): string => paragraphs(condense(steps, condensedBudget(call.model) * scale), ask);
+export function writeAside(
+	pi: ExtensionAPI,
+	ctx: ExtensionContext,
+	{ steps, goal, ask, ...call }: Order,
+): Promise<Notes> {
+	const prompt = (scale: number): string => paragraphs(condense(steps, goal, condensedBudget(call.model) * scale), ask);
 	return sideCall(pi, ctx, { ...call, kind: "handoff", system: TRANSCRIPT_READER, prompt, judge: faultOfNotes });
 }

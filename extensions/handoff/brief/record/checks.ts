@@ -1,7 +1,8 @@
 /** The last test, build and check runs, and how each ended. */
+
+import type { Check } from "../../../shared/facts.ts";
 import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import type { Call } from "../../../shared/steps.ts";
-import type { Check } from "../../../shared/stored.ts";
 import { oneLine, tail, tokens } from "../../../shared/text.ts";
 import { changedBy } from "../../../shared/touched-files.ts";
 import { fitLines } from "./budget.ts";

@@ -1,7 +1,9 @@
 /** Gathers what a record carries from hop to hop: this session's facts on top of those that it arrived with. */
+
+import type { Facts } from "../../../shared/facts.ts";
 import type { Session } from "../../../shared/session-file.ts";
 import { type Call, callsOf, type Step } from "../../../shared/steps.ts";
-import { arrivalOf, type Facts, importsOf } from "../../../shared/stored.ts";
+import { arrivalOf, importsOf } from "../../../shared/stored.ts";
 import { changedBy, readBy } from "../../../shared/touched-files.ts";
 import { collectChecks } from "./checks.ts";
 import { projectPath } from "./files.ts";

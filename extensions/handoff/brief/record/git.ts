@@ -22,9 +22,9 @@ export interface GitState {
 	commits: string[];
 }
 
-export async function readGit(pi: ExtensionAPI, cwd: string, since: string): Promise<GitState | undefined> {
+export async function readGit(exec: ExtensionAPI["exec"], cwd: string, since: string): Promise<GitState | undefined> {
 	async function git(...args: string[]): Promise<string[]> {
-		const { code, killed, stdout } = await pi.exec("git", [...OPTIONS, ...args], { cwd, timeout: TIMEOUT_MS });
+		const { code, killed, stdout } = await exec("git", [...OPTIONS, ...args], { cwd, timeout: TIMEOUT_MS });
 		return code === 0 && !killed ? maskAndStripEscapes(stdout).split("\n").filter(Boolean) : [];
 	}
 	const [[branch, ...changes], [head], commits] = await Promise.all([

@@ -1,13 +1,19 @@
 /** The record as a model reads it: everything that code can copy exactly, within a fixed budget. */
+
+import type { ImageContent } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { Facts, SessionRef } from "../../../shared/facts.ts";
 import { maskAndStripEscapes } from "../../../shared/mask.ts";
-import { argumentLines, type Step } from "../../../shared/steps.ts";
-import { type Facts, locationOf, type SessionRef } from "../../../shared/stored.ts";
+import type { Session } from "../../../shared/session-file.ts";
+import { argumentLines, type Step, stepsOfEntries } from "../../../shared/steps.ts";
+import { locationOf } from "../../../shared/stored.ts";
 import { clip, counted, tokens } from "../../../shared/text.ts";
 import { changedBy } from "../../../shared/touched-files.ts";
 import { fitLines, fitSections } from "./budget.ts";
 import { renderChecks } from "./checks.ts";
+import { collectFacts } from "./facts.ts";
 import { renderFiles } from "./files.ts";
-import { type GitState, renderGit } from "./git.ts";
+import { type GitState, readGit, renderGit } from "./git.ts";
 import { fitWords, renderSaying } from "./words.ts";
 
 const SUBSTANTIVE_TOKENS = 40;
@@ -20,6 +26,48 @@ interface RecordSource {
 	steps: Step[];
 	cwd: string;
 	git?: GitState;
+}
+
+export interface RecordOrder {
+	/** The whole session. */
+	session: Session;
+	/** The entries of its branch that the record covers. What reaches the reader in another way is not among them. */
+	entries: SessionEntry[];
+	/** Empty if nobody gave one. */
+	goal: string;
+	notes: string;
+	/** The most tokens that the text may have. */
+	budget: number;
+	/** The heading, and what the reader is to make of the record. Not quoted. */
+	preface: string;
+	/** A request that the reader gets anyway, such as a relay's task. It is carried, but not shown. */
+	omit?: string;
+	/** Notes from other extensions. */
+	attachments: { title: string; text: string }[];
+	/** Whether the reader has `session_query`. */
+	canQuery: boolean;
+	/** Runs git. Without it the record has no git state, as for an import. */
+	exec?: ExtensionAPI["exec"];
+}
+
+export interface BuiltRecord {
+	text: string;
+	facts: Facts;
+	/** Those of the open request. */
+	images: ImageContent[];
+	/** Masked, for the card. */
+	lastReply: string;
+}
+
+export async function buildRecord(order: RecordOrder): Promise<BuiltRecord> {
+	const { session, entries, preface, budget, omit, exec } = order;
+	const steps = stepsOfEntries(entries);
+	const facts = collectFacts({ ...session, entries }, steps);
+	const cwd = session.header.cwd ?? "";
+	const shown = { ...facts, words: facts.words.filter(({ text }) => text !== omit) };
+	const git = exec && (await readGit(exec, cwd, facts.startedAt));
+	const lastReply = maskAndStripEscapes(lastReplies(steps).at(-1)?.text ?? "").trim();
+	return { text: renderRecord({ preface, facts: shown, steps, cwd, git }, budget), facts, images: [], lastReply };
 }
 
 export function renderRecord({ preface, facts, steps, cwd, git }: RecordSource, budget: number): string {
@@ -76,7 +124,7 @@ export function renderRecord({ preface, facts, steps, cwd, git }: RecordSource, 
 }
 
 /** The last reply, led by the last one of substance if it is a mere "Done." */
-export function lastReplies(steps: Step[]): Step[] {
+function lastReplies(steps: Step[]): Step[] {
 	const replies = steps.filter((step) => step.kind === "agent" && !step.interrupted).slice(-4);
 	const substantive = replies.findLast(({ text }) => tokens(text) >= SUBSTANTIVE_TOKENS);
 	return replies.filter((step) => step === substantive || step === replies.at(-1));

@@ -1,8 +1,8 @@
 /** The user's words: collecting them from a session, and fitting them into a budget with the least loss. */
 import { parseSkillBlock } from "@earendil-works/pi-coding-agent";
+import type { Saying } from "../../../shared/facts.ts";
 import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import { argumentLines, type Step } from "../../../shared/steps.ts";
-import type { Saying } from "../../../shared/stored.ts";
 import { clip, oneLine, tail, tokens } from "../../../shared/text.ts";
 
 const ASK_TOOL =
