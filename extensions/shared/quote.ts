@@ -4,7 +4,8 @@
  */
 import { maskAndStripEscapes } from "./mask.ts";
 
-const INDENT = "  ";
+/** Markdown still takes a line for a heading after up to three spaces. */
+const INDENT = "\t";
 
 /** `[label] text`, masked. Text that is to be cut must be masked before that too, or half a key could survive. */
 export function quote(label: string, text: string): string {

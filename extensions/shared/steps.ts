@@ -24,24 +24,28 @@ export interface Call {
 	outcome: "ok" | "error" | "unfinished";
 	/** The output. pi keeps only the error of a nested call. */
 	text: string;
+	/** Of a shell command that ran to its end, where pi recorded one. */
+	exitCode?: number;
 }
 
 /**
  * `at` is the position of the step's entry. A "user" step is a person's words, and `stopped` says that they aborted the
- * run which it began. A "summary" is a compaction, a branch summary or an earlier brief. `source` names the custom
- * message type, or else is "extension" or "prompt template" for what those sent in the user's name.
+ * run which it began. An "agent" step `isClosing` unless it comes with tool calls or was `interrupted`. An extension's
+ * `source` is its custom message type, or else "extension" or "prompt template" for what those sent in the user's name.
  */
 export type Step = { at: number; text: string; images: ImageContent[] } & (
 	| { kind: "user"; stopped: boolean }
-	| { kind: "agent"; interrupted: boolean }
-	| ({ kind: "tool"; nested: Call[] } & Call)
-	| { kind: "summary" }
-	| { kind: "extension"; source: string }
+	| { kind: "agent"; interrupted: boolean; isClosing: boolean }
+	| ({ kind: "tool"; nested: Call[]; details?: unknown } & Call)
+	| { kind: "summary"; source: "compaction" | "branch" | "record" | "notes" }
+	| { kind: "extension"; source: string; isHidden?: boolean }
 );
-type ToolStep = Extract<Step, { kind: "tool" }>;
+export type ToolStep = Extract<Step, { kind: "tool" }>;
 
 /** The tool name given to commands that the user ran with `!`. */
 export const USER_SHELL = "user shell";
+
+export const EXIT_LINE = /Command exited with code (-?\d+)$/;
 
 export function stepsOfEntries(entries: SessionEntry[]): Step[] {
 	const edits = new Map(entries.flatMap((entry) => (entry.type === "context_edit" ? [[entry.targetId, entry]] : [])));
@@ -85,7 +89,7 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 				if (sender) text = sender.typed ?? "";
 				else if (arrival && (awaitsDraft || text.includes(PARENT_LABEL))) {
 					const draft = splitDraft(text, arrival);
-					if (draft.generated) steps.push({ kind: "summary", at, text: draft.generated, images: [] });
+					if (draft.generated) steps.push({ kind: "summary", at, text: draft.generated, images: [], source: "notes" });
 					text = draft.added;
 				}
 				awaitsDraft = false;
@@ -99,7 +103,8 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 				const interrupted = message.stopReason === "aborted" || message.stopReason === "error";
 				if (request) request.stopped = message.stopReason === "aborted";
 				if (message.stopReason === "stop") request = undefined;
-				if (text.trim()) steps.push({ kind: "agent", at, text, images: [], interrupted });
+				const isClosing = !interrupted && message.content.every((block) => block.type !== "toolCall");
+				if (text.trim()) steps.push({ kind: "agent", at, text, images: [], interrupted, isClosing });
 				for (const block of interrupted ? [] : message.content) {
 					if (block.type !== "toolCall") continue;
 					const step = toolStep(at, block.name, block.arguments ?? {});
@@ -114,13 +119,15 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 				if (!call) steps.push(step);
 				const outcome = message.isError ? "error" : "ok";
 				const [text, images] = [contentText(message.content), imagesIn(message.content)];
-				Object.assign(step, { at, outcome, text, images, nested: nestedCalls(message) });
+				Object.assign(step, { at, outcome, text, images, nested: nestedCalls(message), details: message.details });
+				step.exitCode = exitCodeOf(step);
 				break;
 			}
 			case "bashExecution": {
 				if (message.excludeFromContext) break;
 				const outcome = message.cancelled ? "unfinished" : message.exitCode ? "error" : "ok";
-				steps.push({ ...toolStep(at, USER_SHELL, { command: message.command }), outcome, text: message.output });
+				const { command, output, exitCode } = message;
+				steps.push({ ...toolStep(at, USER_SHELL, { command }), outcome, text: output, exitCode });
 				break;
 			}
 			case "custom": {
@@ -128,12 +135,15 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 				if (record) [arrival, awaitsDraft] = [record, true];
 				if (message.customType === TRIGGER_MESSAGE) break;
 				const body = { at, text: contentText(message.content), images: imagesIn(message.content) };
-				steps.push(record ? { kind: "summary", ...body } : { kind: "extension", source: message.customType, ...body });
+				if (record) steps.push({ kind: "summary", source: "record", ...body });
+				else steps.push({ kind: "extension", source: message.customType, isHidden: !message.display, ...body });
 				break;
 			}
 			case "branchSummary":
+				steps.push({ kind: "summary", at, text: message.summary, images: [], source: "branch" });
+				break;
 			case "compactionSummary":
-				steps.push({ kind: "summary", at, text: message.summary, images: [] });
+				steps.push({ kind: "summary", at, text: message.summary, images: [], source: "compaction" });
 		}
 	}
 	return steps;
@@ -141,6 +151,14 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 
 function toolStep(at: number, name: string, args: Call["args"]): ToolStep {
 	return { kind: "tool", at, name, args, outcome: "unfinished", text: "", images: [], nested: [] };
+}
+
+/** pi's shell tools report any code but 0 as an error that ends in this line. Other tools' results say nothing. */
+function exitCodeOf({ name, outcome, text }: Call): number | undefined {
+	if (name !== "bash" && name !== "powershell") return undefined;
+	if (outcome === "ok") return 0;
+	const code = text.slice(-40).match(EXIT_LINE)?.[1];
+	return code === undefined ? undefined : Number(code);
 }
 
 function imagesIn(content: UserMessage["content"]): ImageContent[] {
