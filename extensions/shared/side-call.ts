@@ -1,10 +1,21 @@
-/** One question to a model outside the session's own loop, with the user's retry settings and the cost in pi's totals. */
-import { type AssistantMessage, contentText, retryAssistantCall, uuidv7 } from "@earendil-works/pi-ai";
+/**
+ * One question to a model that the user named, outside the session's loop. Other extensions' hooks do not apply. pi's
+ * settings for retries and timeouts do, and the cost joins pi's totals.
+ */
+import {
+	type AssistantMessage,
+	clampThinkingLevel,
+	contentText,
+	retryAssistantCall,
+	uuidv7,
+} from "@earendil-works/pi-ai";
 import { type ExtensionAPI, type ExtensionContext, SettingsManager } from "@earendil-works/pi-coding-agent";
 import type { ModelChoice } from "./models.ts";
-import { faultOf, MAX_ATTEMPTS } from "./reply.ts";
+import { Attempts, type Judge, type Reply } from "./reply.ts";
 
 const PREVIEW_INTERVAL_MS = 80;
+/** The longest wait that a timer takes. pi uses it where its timeout is turned off. */
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
 
 export interface SideCall extends ModelChoice {
 	/** Names the usage entry. */
@@ -12,28 +23,28 @@ export interface SideCall extends ModelChoice {
 	system: string;
 	/** Builds the request within `scale` times its usual size; the scale shrinks after an overflow. */
 	prompt: (scale: number) => string;
-	judge?: typeof faultOf;
+	judge?: Judge;
 	signal: AbortSignal | undefined;
 	onText: (text: string) => void;
 }
 
-export async function sideCall(
-	pi: ExtensionAPI,
-	ctx: ExtensionContext,
-	call: SideCall,
-): Promise<{ text: string; cost: number }> {
+export async function sideCall(pi: ExtensionAPI, ctx: ExtensionContext, call: SideCall): Promise<Reply> {
 	const settings = SettingsManager.inMemory(pi.getSettings());
-	const { model, level, signal } = call;
-	let cost = 0;
-	let scale = 1;
+	const retry = settings.getProviderRetrySettings();
+	const { model, signal } = call;
+	// With no level, a provider would use its own default, which can be a long think.
+	const level = call.level ?? clampThinkingLevel(model, "off");
+	const attempts = new Attempts(call.judge);
 	let shownAt = 0;
 
-	async function request(): Promise<AssistantMessage> {
+	async function request(prompt: string): Promise<AssistantMessage> {
 		const stream = ctx.modelRegistry.streamSimple(
 			model,
-			{ systemPrompt: call.system, messages: [{ role: "user", content: call.prompt(scale), timestamp: Date.now() }] },
+			{ systemPrompt: call.system, messages: [{ role: "user", content: prompt, timestamp: Date.now() }] },
 			{
-				...settings.getProviderRetrySettings(),
+				...retry,
+				timeoutMs: retry.timeoutMs ?? (settings.getHttpIdleTimeoutMs() || NO_TIMEOUT_MS),
+				websocketConnectTimeoutMs: settings.getWebSocketConnectTimeoutMs(),
 				signal,
 				reasoning: level === "off" ? undefined : level,
 				// Nothing reads this prompt again, and writing it to the cache costs extra.
@@ -51,16 +62,15 @@ export async function sideCall(
 		signal?.throwIfAborted();
 		const { provider, usage } = reply;
 		if (usage.totalTokens > 0) pi.appendUsage({ kind: call.kind, provider, model: reply.model, usage });
-		cost += usage.cost.total;
 		return reply;
 	}
 
-	for (let attempt = 1; ; attempt++) {
-		const reply = await retryAssistantCall(request, settings.getRetrySettings(), signal);
+	for (;;) {
+		const prompt = call.prompt(attempts.scale);
+		const reply = await retryAssistantCall(() => request(prompt), settings.getRetrySettings(), signal);
 		signal?.throwIfAborted();
-		const fault = (call.judge ?? faultOf)(reply);
-		if (!fault) return { text: contentText(reply.content).trim(), cost };
-		if (!fault.retry || attempt === MAX_ATTEMPTS) throw new Error(fault.reason);
-		if (reply.stopReason === "error" || reply.stopReason === "length") scale /= 2;
+		const outcome = attempts.take(reply);
+		if (outcome instanceof Error) throw outcome;
+		if (outcome !== "retry") return outcome;
 	}
 }

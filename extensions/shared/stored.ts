@@ -1,5 +1,5 @@
 /** Everything this package writes into session logs. Each value carries a format version and is checked when read. */
-import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
 import { Facts, SessionRef, upgradeFacts } from "./facts.ts";
@@ -11,7 +11,7 @@ export const SENDER_FIELD = "handoffSender";
 export const RECORD_MESSAGE = "handoff-record";
 /** The custom message that holds an imported brief. */
 export const IMPORT_MESSAGE = "handoff-import";
-/** Starts the writer's turn when no run is going. It never reaches a model. */
+/** Starts a turn of our own when no run is going. It never reaches a model as it stands. */
 export const TRIGGER_MESSAGE = "handoff-trigger";
 export const PARENT_LABEL = "**Parent session:**";
 
@@ -75,6 +75,8 @@ const SCHEMAS = {
 	"handoff-returned": Type.Object({ version, id: Type.String() }),
 	"handoff-link": Type.Object({ version, id: Type.String(), path: Type.String() }),
 	"handoff-relay": Relay,
+	/** The user's thinking level, noted before it is lowered for one request. */
+	"handoff-thinking": Type.Object({ version, level: Type.String() }),
 	[RECORD_MESSAGE]: Arrival,
 	[IMPORT_MESSAGE]: Import,
 	[SENDER_FIELD]: Sender,
@@ -91,6 +93,10 @@ export function checked<T extends StoredType>(type: T, data: unknown): Stored<T>
 function upgraded(data: unknown): unknown {
 	if (typeof data !== "object" || data === null || !("version" in data) || data.version !== 1) return data;
 	return { ...data, version: FORMAT_VERSION, ...("facts" in data && { facts: upgradeFacts(data.facts) }) };
+}
+
+export function save<T extends StoredType>(pi: ExtensionAPI, type: T, data: Omit<Stored<T>, "version">): void {
+	pi.appendEntry(type, { version: FORMAT_VERSION, ...data });
 }
 
 /** The data of `entry`, if it is one of ours of that type. */

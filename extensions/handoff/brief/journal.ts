@@ -1,11 +1,9 @@
 /** What a handoff writes into its parent's log, so that it survives a crash, and reading it back. */
 import { existsSync } from "node:fs";
-import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { allOf, type Brief, FORMAT_VERSION, type Message, type Stored, type StoredType } from "../../shared/stored.ts";
+import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { allOf, type Brief, type Message, type Stored } from "../../shared/stored.ts";
 
-export function save<T extends StoredType>(pi: ExtensionAPI, type: T, data: Omit<Stored<T>, "version">): void {
-	pi.appendEntry(type, { version: FORMAT_VERSION, ...data });
-}
+export { save } from "../../shared/stored.ts";
 
 export function heldFor(id: string, entries: SessionEntry[]): Message[] {
 	return allOf("handoff-held", entries).flatMap((held) => (held.id === id ? held.message : []));

@@ -1,8 +1,10 @@
 /** The session events that concern a handoff in progress, and what is recovered when a session opens. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { hideStaleTriggers } from "../../shared/own-turn.ts";
 import { reportBadSettings } from "../../shared/settings.ts";
-import { arrivalOf, TRIGGER_MESSAGE } from "../../shared/stored.ts";
+import { arrivalOf } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
+import { recoverThinking } from "../../shared/thinking.ts";
 import { successorName } from "../brief/draft.ts";
 import { freshUnsentBrief, heldFor, interruptedIds, save } from "../brief/journal.ts";
 import { applySetup } from "../destinations/new-session.ts";
@@ -18,6 +20,7 @@ export function registerLifecycle(host: Host): void {
 
 	pi.on("session_start", async ({ reason }, ctx) => {
 		reportBadSettings(pi, ctx);
+		recoverThinking(pi, ctx.sessionManager.getBranch());
 		const arrival = reason === "new" && arrivalOf(ctx.sessionManager.getBranch());
 		if (arrival) await applySetup(pi, ctx, arrival.setup);
 		else recover(host, ctx, reason === "fork");
@@ -33,10 +36,7 @@ export function registerLifecycle(host: Host): void {
 		return { action: "handled" };
 	});
 
-	// A crash or an abort can leave a trigger in the log without the entry that withdraws it.
-	pi.on("context_with_system", ({ messages }) => ({
-		messages: messages.filter((message) => message.role !== "custom" || message.customType !== TRIGGER_MESSAGE),
-	}));
+	hideStaleTriggers(pi);
 
 	/** Going elsewhere cancels a handoff, unless its own switch is under way: two at once would corrupt both. */
 	function beforeLeaving(_event: unknown, ctx: ExtensionContext): { cancel: true } | undefined {

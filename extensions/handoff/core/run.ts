@@ -1,5 +1,6 @@
 /** A handoff's dealings with the agent's run: stopping it, and waiting until pi has settled. */
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { Cancelled } from "../../shared/reply.ts";
 import { hold } from "./held.ts";
 import type { Host, Job } from "./job.ts";
 
@@ -67,4 +68,4 @@ function commandName(pi: ExtensionAPI): string {
 	return pi.getCommands().find(({ description }) => description === COMMAND_DESCRIPTION)?.name ?? "handoff";
 }
 
-export class Cancelled extends Error {}
+export { Cancelled };

@@ -1,0 +1,167 @@
+/**
+ * A question to the session's model, asked as a turn of the session's own loop. Only there do the prompt cache, pi's
+ * retries and timeouts, and other extensions' redactions and headers all apply. The question replaces or extends the
+ * outgoing request and is never logged, and each reply is withdrawn from the context as it ends.
+ *
+ * The hooks exist only meanwhile, because pi rebuilds the context for each turn that has one.
+ */
+import { clampThinkingLevel, contentText, type ModelThinkingLevel } from "@earendil-works/pi-ai";
+import type {
+	BoundaryResult,
+	BoundaryState,
+	ExtensionAPI,
+	ExtensionContext,
+	SessionBoundaryDraft,
+} from "@earendil-works/pi-coding-agent";
+import { Attempts, Cancelled, type Judge, type Reply } from "./reply.ts";
+import type { AgentMessage } from "./steps.ts";
+import { TRIGGER_MESSAGE } from "./stored.ts";
+import { lowerThinking } from "./thinking.ts";
+
+/** Each extension has its own copy of this module, so a new turn announces itself on pi's bus. */
+const STARTED_EVENT = "handoff:own-turn";
+
+export interface OwnTurn {
+	/**
+	 * Builds the request from the messages that every `context` handler has let through. `material` is what those
+	 * handlers left of the text below. Returning nothing gives up, and lets the session's request go out as it is.
+	 */
+	request: (messages: AgentMessage[], attempt: Attempts, material: string) => AgentMessage[] | undefined;
+	/** Text from outside the session. It is logged as a hidden message, so that redactions reach it. Needs an idle pi. */
+	material?: string;
+	judge?: Judge;
+	/** The thinking level to ask for, or nothing for the session's own. By default it is the lowest. */
+	level?: (attempt: Attempts, hasNewPrompt: boolean) => ModelThinkingLevel | undefined;
+	/** Told `true` after an error that only pi's own retry can get past, and `false` when it does retry. */
+	onFailing?: (isFailing: boolean) => void;
+	/**
+	 * Called once. At a `boundary` it may return more entries, and whether the run continues; it may also start another
+	 * turn. There is none if the run ended between two requests, `request` gave up, or a later turn displaced this one.
+	 */
+	onEnd: (outcome: Reply | Error, ctx: ExtensionContext, boundary?: BoundaryState) => Ending | Promise<Ending>;
+}
+type Ending = BoundaryResult | undefined;
+
+export function withdraw(targetId: string): SessionBoundaryDraft {
+	return { type: "context_edit", targetId, replacement: null };
+}
+
+export function userMessage(text: string): AgentMessage {
+	return { role: "user", content: [{ type: "text", text }], timestamp: Date.now() };
+}
+
+/** A whole request that stands apart from the session's prompt and tools. */
+export function standaloneRequest(system: string, text: string): AgentMessage[] {
+	return [{ role: "system", content: system, timestamp: Date.now() }, userMessage(text)];
+}
+
+function isTrigger(message: AgentMessage): message is Extract<AgentMessage, { role: "custom" }> {
+	return message.role === "custom" && message.customType === TRIGGER_MESSAGE;
+}
+
+/** The turns under way, which need to see their triggers. */
+const underWay = new WeakSet<ExtensionAPI>();
+
+/** A crash or an abort can leave a trigger in the log without the entry that withdraws it. */
+export function hideStaleTriggers(pi: ExtensionAPI): void {
+	pi.on("context_with_system", ({ messages }) =>
+		underWay.has(pi) ? undefined : { messages: messages.filter((message) => !isTrigger(message)) },
+	);
+}
+
+/** Takes the next request of the run that is going, or else starts a run. Aborting that run cancels the turn. */
+export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnTurn): void {
+	pi.events.emit(STARTED_EVENT, undefined);
+	underWay.add(pi);
+	const trigger = {
+		customType: TRIGGER_MESSAGE,
+		content: turn.material ?? "(A handoff was started here.)",
+		display: false,
+	};
+	const firstEntry = ctx.sessionManager.getBranch().length;
+	const attempts = new Attempts(turn.judge);
+	/** The turn in progress is ours. One that was already going when this began is not. */
+	let isAsking = false;
+	let failure: Error | undefined;
+	let restoreThinking: (() => void) | undefined;
+
+	function chooseThinking(hasNewPrompt = false): void {
+		const lowest = ctx.model && clampThinkingLevel(ctx.model, "off");
+		const level = turn.level ? turn.level(attempts, hasNewPrompt) : lowest;
+		if (level && !restoreThinking) restoreThinking = lowerThinking(pi, level);
+	}
+
+	function releaseThinking(): void {
+		const restore = restoreThinking;
+		restoreThinking = undefined;
+		restore?.();
+	}
+
+	async function end(
+		outcome: Reply | Error,
+		boundary?: BoundaryState,
+		reply: SessionBoundaryDraft[] = [],
+	): Promise<Ending> {
+		for (const off of hooks) off();
+		underWay.delete(pi);
+		releaseThinking();
+		const triggers = ctx.sessionManager
+			.getBranch()
+			.slice(firstEntry)
+			.filter((entry) => entry.type === "custom_message" && entry.customType === TRIGGER_MESSAGE);
+		const ending = await turn.onEnd(outcome, ctx, boundary);
+		const withdrawn = [...reply, ...triggers.map(({ id }) => withdraw(id))];
+		return { ...ending, entries: [...(boundary?.entries ?? []), ...withdrawn, ...(ending?.entries ?? [])] };
+	}
+
+	const hooks = [
+		pi.events.on(STARTED_EVENT, () => void end(new Error("a handoff took the turn"))),
+		pi.on("turn_start", () => chooseThinking()),
+		// This event comes after every extension's `context` handler, and after pi has read the thinking level.
+		pi.on("context_with_system", ({ messages }) => {
+			releaseThinking();
+			if (failure) turn.onFailing?.(false);
+			failure = undefined;
+			const context = messages.filter((message) => !isTrigger(message));
+			const request = turn.request(context, attempts, contentText(messages.findLast(isTrigger)?.content ?? ""));
+			if (request) isAsking = true;
+			else void end(new Error("its question was no longer in the context"));
+			return { messages: request ?? context };
+		}),
+		pi.on("message_end", ({ message }) => {
+			if (message.role === "system") chooseThinking(true);
+			if (!isAsking || message.role !== "assistant") return undefined;
+			// Without its calls, a reply can run no tool and raise no permission dialog.
+			const content = message.content.filter((block) => block.type !== "toolCall");
+			if (content.length === message.content.length) return undefined;
+			return {
+				message: { ...message, content, stopReason: message.stopReason === "stop" ? "toolUse" : message.stopReason },
+			};
+		}),
+		pi.on("turn_end", (event, { signal }) => {
+			const { message } = event;
+			const isOurs = isAsking && message.role === "assistant";
+			isAsking = false;
+			const reply = isOurs ? [withdraw(event.messageEntryId)] : [];
+			if (signal?.aborted) return end(new Cancelled(), event, reply);
+			if (!isOurs) return undefined;
+			const outcome = attempts.take(message);
+			if (outcome === "retry") return { entries: [...event.entries, ...reply], continue: true };
+			if (!(outcome instanceof Error) || message.stopReason !== "error") return end(outcome, event, reply);
+			// After an error pi decides whether to retry, and `agent_before_settle` follows if it does not.
+			failure = outcome;
+			turn.onFailing?.(true);
+			return { entries: [...event.entries, ...reply] };
+		}),
+		pi.on("agent_before_settle", (event) => {
+			if (failure) return end(failure, event);
+			// pi continues only a context that does not end in a reply.
+			const start: SessionBoundaryDraft[] = event.context.canContinue ? [] : [{ type: "custom_message", ...trigger }];
+			return { entries: [...event.entries, ...start], continue: true };
+		}),
+		pi.on("agent_settled", ({ aborted }) => void end(aborted ? new Cancelled() : new Error("the run ended early"))),
+	];
+	if (ctx.isIdle()) pi.sendMessage(trigger, { triggerTurn: true });
+	// This may be the `turn_start` of the turn in question, which the hook above has missed.
+	else chooseThinking();
+}
