@@ -15,6 +15,7 @@ import { pacer } from "./pacer.ts";
 import { counted } from "./text.ts";
 
 const MAX_MEGABYTES = 200;
+const LINE_FEED = 0x0a;
 
 export interface Session {
 	ref: SessionRef;
@@ -51,7 +52,7 @@ export async function readSession(path: string, signal?: AbortSignal): Promise<S
 	let header: SessionHeader | undefined;
 	let damaged = 0;
 	let endsTorn = false;
-	for (const [line] of new TextDecoder().decode(await readFile(path, { signal })).matchAll(/\S[^\n]*/g)) {
+	for (const line of linesOf(await readFile(path, { signal }))) {
 		for (const value of parseLine(line)) {
 			if (isHeader(value)) header ??= value;
 			else if (isEntry(value)) entries.push(value);
@@ -73,8 +74,18 @@ export async function readSession(path: string, signal?: AbortSignal): Promise<S
 	};
 }
 
-/** A write that was cut short leaves the next entry on the same line. */
-function parseLine(line: string): unknown[] {
+/** The lines that are not blank, decoded one by one: as a single text, the file could take twice its size again. */
+function* linesOf(bytes: Buffer): Generator<string> {
+	for (let start = 0, end = 0; start < bytes.length; start = end) {
+		end = bytes.indexOf(LINE_FEED, start) + 1 || bytes.length;
+		const line = bytes.toString("utf8", start, end);
+		if (line.trim()) yield line;
+	}
+}
+
+/** A write that was cut short leaves the next entry on the same line. Trimming also takes off a BOM. */
+export function parseLine(text: string): unknown[] {
+	const line = text.trim();
 	const whole = parseJson(line);
 	return whole === undefined
 		? line.split(/(?<![[,:])(?=\{"type":"\w+",(?:"id"|"timestamp"|"customType"))/).map(parseJson)

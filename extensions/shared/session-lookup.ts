@@ -4,48 +4,85 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { type ExtensionContext, getAgentDir, type SessionInfo, SessionManager } from "@earendil-works/pi-coding-agent";
 import { maskAndStripEscapes } from "./mask.ts";
+import { type Listed, listSessions, pathsIn } from "./session-catalog.ts";
 import { didYouMean } from "./suggest.ts";
 import { oneLine } from "./text.ts";
 
+const SHORTEST_ID_PART = 4;
+const MOST_LISTED = 10;
+
 type Loader = (onProgress?: Parameters<typeof SessionManager.list>[2], signal?: AbortSignal) => Promise<SessionInfo[]>;
 
-/** The two scopes of pi's own picker. A custom session folder holds the sessions of every project. */
-export function sessionLoaders({ cwd, sessionManager }: ExtensionContext): [project: Loader, all: Loader] {
-	const folder = sessionManager.getSessionDir() || undefined;
-	const isCustom = folder !== undefined && dirname(folder) !== join(getAgentDir(), "sessions");
+/** The session folder, if the user chose one. It then holds the sessions of every project. */
+export function customSessionDir({ sessionManager }: ExtensionContext): string | undefined {
+	const folder = sessionManager.getSessionDir();
+	return folder && dirname(folder) !== join(getAgentDir(), "sessions") ? folder : undefined;
+}
+
+/** The two scopes of pi's own picker. */
+export function sessionLoaders(ctx: ExtensionContext): [project: Loader, all: Loader] {
+	const folder = ctx.sessionManager.getSessionDir() || undefined;
 	return [
-		(onProgress, signal) => SessionManager.list(cwd, folder, onProgress, signal),
-		(onProgress, signal) => SessionManager.listAll(isCustom ? folder : undefined, onProgress, signal),
+		(onProgress, signal) => SessionManager.list(ctx.cwd, folder, onProgress, signal),
+		(onProgress, signal) => SessionManager.listAll(customSessionDir(ctx), onProgress, signal),
 	];
 }
 
-export function titleOf(session: SessionInfo): string {
+export function titleOf(session: Pick<SessionInfo, "name" | "firstMessage">): string {
 	return oneLine(maskAndStripEscapes(session.name ?? session.firstMessage), 15);
 }
 
 export function absolutePath(path: string, cwd: string): string {
-	return resolve(cwd, path.replace(/^@/, "").replace(/^~(?=[/\\]|$)/, homedir));
+	return resolve(cwd, path.replace(/^~(?=[/\\]|$)/, homedir));
 }
 
 export async function findSession(ctx: ExtensionContext, wanted: string, signal?: AbortSignal): Promise<string> {
-	const path = absolutePath(wanted, ctx.cwd);
+	// A model or the editor may put "@" before a path.
+	const path = absolutePath(wanted.replace(/^@/, ""), ctx.cwd);
 	if (/^([/\\~]|\.\.?[/\\]|[a-z]:[/\\])|\.jsonl$/i.test(wanted)) return path;
-	const byId = SessionManager.findById(ctx.cwd, wanted, ctx.sessionManager.getSessionDir() || undefined);
-	if (byId) return byId;
-	const seen: SessionInfo[] = [];
-	for (const load of sessionLoaders(ctx)) {
-		const sessions = await load(undefined, signal);
-		const named = sessions.filter(({ name }) => name?.toLowerCase() === wanted.toLowerCase());
-		const byPart = sessions.filter(({ id }) => wanted.length >= 4 && (id.startsWith(wanted) || id.endsWith(wanted)));
-		const [match, ...others] = named.length > 0 ? named : byPart;
+	const seen: Listed[] = [];
+	for await (const sessions of scopesOf(ctx, wanted, signal)) {
+		const [match, ...others] = matchesIn(sessions, wanted);
 		if (match && others.length === 0) return match.path;
-		if (match) {
-			const list = [match, ...others].slice(0, 10).map((each) => `${each.id}  ${titleOf(each)}  ${each.path}`);
-			throw new Error(`"${wanted}" is ambiguous: ${others.length + 1} sessions match. Give an id:\n${list.join("\n")}`);
-		}
+		if (match) throw ambiguous(wanted, [match, ...others]);
 		seen.push(...sessions);
 	}
 	if (existsSync(path)) return path;
 	const names = seen.flatMap(({ name }) => (name ? maskAndStripEscapes(name) : []));
 	throw new Error(`No session has the id or name "${wanted}".${didYouMean(wanted, names)}`);
+}
+
+/** Where to look, nearest first. Each scope is read only if those before it hold no match. */
+async function* scopesOf(ctx: ExtensionContext, wanted: string, signal?: AbortSignal): AsyncGenerator<Listed[]> {
+	const folder = ctx.sessionManager.getSessionDir();
+	const near = await pathsIn(folder);
+	// pi ends a file's name with the session's id.
+	yield listSessions(
+		near.filter((path) => path.endsWith(`_${wanted}.jsonl`)),
+		signal,
+	);
+	const sessions = await listSessions(near, signal);
+	const others = customSessionDir(ctx) ? [] : await pathsIn(join(getAgentDir(), "sessions"));
+	const far = await Promise.all(others.filter((other) => other !== folder).map(pathsIn));
+	yield sessions.filter(({ cwd }) => cwd === ctx.cwd);
+	const all = [...sessions, ...(await listSessions(far.flat(), signal))];
+	// Without a session folder of its own, this project's sessions are only now among them.
+	yield all.filter(({ cwd }) => cwd === ctx.cwd);
+	yield all;
+}
+
+function matchesIn(sessions: Listed[], wanted: string): Listed[] {
+	const byId = sessions.filter(({ id }) => id === wanted).slice(0, 1);
+	const byName = sessions.filter(({ name }) => name?.toLowerCase() === wanted.toLowerCase());
+	const byPart = sessions.filter(
+		({ id }) => wanted.length >= SHORTEST_ID_PART && (id.startsWith(wanted) || id.endsWith(wanted)),
+	);
+	return [byId, byName].find((matches) => matches.length > 0) ?? byPart;
+}
+
+function ambiguous(wanted: string, matches: Listed[]): Error {
+	const list = matches
+		.slice(0, MOST_LISTED)
+		.map(({ id, name = "", path }) => `${id}  ${titleOf({ name, firstMessage: "" })}  ${path}`);
+	return new Error(`"${wanted}" is ambiguous: ${matches.length} sessions match. Give an id:\n${list.join("\n")}`);
 }
