@@ -1,5 +1,6 @@
 /** The query extension: the `session_query` tool and its skill. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { createLoopReader } from "./session-query/loop-reader.ts";
 import { registerSkill } from "./session-query/skill.ts";
 import { Query, type QueryDetails } from "./session-query/tool-shape.ts";
 import { keepUnsavedParents, unsaved } from "./session-query/unsaved.ts";
@@ -14,18 +15,21 @@ export default function sessionQuery(pi: ExtensionAPI): void {
 	if (versionProblem()) return;
 	registerSkill(pi);
 	keepUnsavedParents(pi);
+	const readInLoop = createLoopReader(pi);
 	pi.registerTool<typeof Query, QueryDetails | undefined>({
 		name: "session_query",
 		label: "Session query",
-		description: "Look up details in earlier sessions: what was said, decided, run or read.",
+		description:
+			"Look up details in earlier sessions: what was said, decided, run or read. Use their language and words.",
 		parameters: Query,
 		annotations: { readOnlyHint: true },
 		...view,
-		async execute(_id, query, signal, onUpdate, ctx) {
+		async execute(id, query, signal, onUpdate, ctx) {
 			engine ??= import("./session-query/query.ts");
 			const report = (text: string): void => onUpdate?.({ content: [{ type: "text", text }], details: undefined });
-			const { text, ...details } = await (await engine).runQuery(pi, ctx, query, unsaved, { signal, report });
-			return { content: [{ type: "text", text }], details };
+			const call = { pi, ctx, id, progress: { signal, report }, unsaved, readInLoop };
+			const { text, images = [], ...details } = await (await engine).runQuery(call, query);
+			return { content: [{ type: "text", text }, ...images], details };
 		},
 	});
 }

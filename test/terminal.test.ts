@@ -118,7 +118,7 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 		await tui.sees(/few tricks/);
 		await tui.submit("What about vendor?");
 		await expect(
-			tui.sees(/session_query What about vendor\?[\s\S]*Never edit[\s\S]*Searched \d+ messages in 1 session/),
+			tui.sees(/session_query What about vendor\?[\s\S]*Searched \d+ messages in 1 session[\s\S]*Never edit/),
 		).resolves.toBe(true);
 	});
 });

@@ -1,56 +1,75 @@
-/** Choosing passages within a token budget, and writing them out with their references. */
+/** Choosing passages within a token budget, and quoting them with their references. */
+import { quote } from "../shared/quote.ts";
 import { tokens } from "../shared/text.ts";
-import type { Hit } from "./rank.ts";
-import { heading } from "./reference.ts";
+import { headingOf, type Item, type ItemPassage } from "./history.ts";
+import type { Scored } from "./relevance.ts";
 
 /** What a passage is worth to a reader with no matching word at all, since paraphrases and broad questions have none. */
-function prior({ passage: { item, start } }: Hit): number {
-	if (item.kind === "user") return start === 0 ? 0.3 : 0.1;
-	if (item.kind === "agent") return item.text.length > 300 ? 0.12 : 0.04;
-	return item.kind === "summary" ? 0.08 : item.failed ? 0.05 : 0;
-}
-
-const textOf = ({ passage: { item, start, end } }: Hit): string => item.text.slice(start, end);
+const GIST = { request: 0.3, restOfRequest: 0.1, reply: 0.2, restOfReply: 0.08, remark: 0.05, summary: 0.08 };
+/** Of two equal passages, the shorter leaves room for more. */
+const LENGTH_PENALTY = { exponent: 0.15, headingLength: 100 };
+/** A passage with less than this share of new lines is a repeat, as when a file was read many times. */
+const LEAST_NEW_SHARE = 0.2;
+/** The budget counts as full once this many passages have not fitted. */
+const MOST_MISFITS = 20;
+/** Only this many of the best are looked at, which bounds the time when a session repeats itself without end. */
+const MOST_CANDIDATES = 20_000;
+const GAP = " […] ";
 
 /** Only passages that match, best first. */
-export function bestMatches(hits: Hit[], budget: number): { text: string; shown: number } {
-	const chosen = choose(hits, budget, ({ score }) => score);
-	return { text: render(chosen), shown: chosen.length };
+export function bestMatches({ passages, scores }: Scored, budget: number): ItemPassage[] {
+	return choose(passages, scores, budget);
 }
 
 /** The matches and the session's gist, oldest first, so that a reader can see what was later reversed. */
-export function evidenceFor(hits: Hit[], budget: number): string {
-	// Of two equal passages, the shorter leaves room for more.
-	const worth = (hit: Hit): number => (hit.score + prior(hit)) / (hit.passage.end - hit.passage.start + 100) ** 0.3;
-	const chosen = new Set(choose(hits, budget, worth));
-	const sessions = [
-		...Map.groupBy(
-			hits.filter((hit) => chosen.has(hit)),
-			({ index }) => index,
-		).values(),
-	].reverse();
-	return render(sessions.flat());
+export function evidenceFor({ passages, scores }: Scored, budget: number): ItemPassage[] {
+	const { exponent, headingLength } = LENGTH_PENALTY;
+	const worths = Float32Array.from(
+		passages,
+		(passage, at) => ((scores[at] ?? 0) + gistOf(passage)) / (passage.text.length + headingLength) ** exponent,
+	);
+	const chosen = new Set(choose(passages, worths, budget));
+	return passages.filter((passage) => chosen.has(passage));
 }
 
-/** Skips a passage whose lines were nearly all chosen already, as when a file was read many times. */
-function choose(hits: Hit[], budget: number, worth: (hit: Hit) => number): Hit[] {
-	const ranked = hits.map((hit) => ({ hit, worth: worth(hit) })).filter((each) => each.worth > 0);
-	const chosen: Hit[] = [];
-	const headed = new Set<Hit["passage"]["item"]>();
+function gistOf({ item, start }: ItemPassage): number {
+	if (item.kind === "user") return start === 0 ? GIST.request : GIST.restOfRequest;
+	if (item.isClosing) return start === 0 ? GIST.reply : GIST.restOfReply;
+	if (item.kind === "agent") return GIST.remark;
+	return item.kind === "summary" ? GIST.summary : 0;
+}
+
+/** Best first, and of equals the latest. */
+function candidatesOf(passages: ItemPassage[], worths: Float32Array): ItemPassage[] {
+	const least = worths.toSorted().at(-MOST_CANDIDATES) ?? 0;
+	return passages
+		.flatMap((passage, at) => {
+			const worth = worths[at] ?? 0;
+			return worth > 0 && worth >= least ? { passage, worth } : [];
+		})
+		.reverse()
+		.sort((a, b) => b.worth - a.worth)
+		.slice(0, MOST_CANDIDATES)
+		.map(({ passage }) => passage);
+}
+
+function choose(passages: ItemPassage[], worths: Float32Array, budget: number): ItemPassage[] {
+	const chosen: ItemPassage[] = [];
+	const headed = new Set<Item>();
 	const seen = new Set<string>();
 	let room = budget;
-	let misses = 0;
-	for (const { hit } of ranked.sort((a, b) => b.worth - a.worth)) {
-		const { item, start } = hit.passage;
-		const text = textOf(hit);
+	let misfits = 0;
+	for (const passage of candidatesOf(passages, worths)) {
+		const { item, start, text } = passage;
 		const lines = text.split("\n").map((line) => line.trim());
-		const fresh = lines.reduce((sum, line) => sum + (seen.has(line) ? 0 : line.length), 0);
-		if (item.kind !== "user" && fresh <= lines.join("").length * 0.2) continue;
-		const size = tokens(text) + (headed.has(item) ? 2 : tokens(`${heading(hit.index, item, start)}\n\n`));
-		if (size > room && ++misses > 20) break;
+		const newLength = lines.reduce((sum, line) => sum + (seen.has(line) ? 0 : line.length), 0);
+		// The same short answer, such as "yes", means something else each time that the user gives it.
+		if (item.kind !== "user" && newLength <= lines.join("").length * LEAST_NEW_SHARE) continue;
+		const size = tokens(quote(headed.has(item) ? GAP : headingOf(item, start), `${text}\n`));
+		if (size > room && ++misfits > MOST_MISFITS) break;
 		if (size > room) continue;
 		room -= size;
-		chosen.push(hit);
+		chosen.push(passage);
 		headed.add(item);
 		for (const line of lines) seen.add(line);
 	}
@@ -58,18 +77,16 @@ function choose(hits: Hit[], budget: number, worth: (hit: Hit) => number): Hit[]
 }
 
 /** The passages of one message stand together, in their own order. */
-function render(hits: Hit[]): string {
-	const groups = [...Map.groupBy(hits, ({ passage }) => passage.item).values()];
-	const lines = groups.map((group) =>
-		group
-			.sort((a, b) => a.passage.start - b.passage.start)
-			.map((hit, at) => {
-				const { item, start } = hit.passage;
-				if (at === 0) return `${heading(hit.index, item, start)}${textOf(hit)}`;
-				return `${group[at - 1]?.passage.end === start ? "" : " […] "}${textOf(hit)}`;
-			})
-			.join("")
-			.trimEnd(),
-	);
-	return lines.join("\n");
+export function quotePassages(passages: ItemPassage[]): string {
+	const quoted = [...Map.groupBy(passages, ({ item }) => item)].map(([item, group]) => {
+		const from = Math.min(...group.map(({ start }) => start));
+		let end = from;
+		let joined = "";
+		for (const { start, text } of group.sort((a, b) => a.start - b.start)) {
+			joined += start === end ? text : GAP + text;
+			end = start + text.length;
+		}
+		return quote(headingOf(item, from), joined.trimEnd());
+	});
+	return quoted.join("\n");
 }

@@ -1,98 +1,100 @@
-/** Which sessions a query covers, and their indexes. An index is kept while its file is unchanged. */
-import { type ExtensionContext, getLatestCompactionEntry } from "@earendil-works/pi-coding-agent";
+/** Which sessions a query covers, and their histories. A history is kept while its file is unchanged. */
+import type { ImageContent } from "@earendil-works/pi-ai";
+import { getLatestCompactionEntry } from "@earendil-works/pi-coding-agent";
 import type { SessionRef } from "../shared/facts.ts";
 import { tagOf } from "../shared/reference.ts";
 import { damageNote, liveSession, readSession, stampOf } from "../shared/session-file.ts";
 import { findSession } from "../shared/session-lookup.ts";
+import { stepsOfEntries } from "../shared/steps.ts";
 import { messageOf } from "../shared/text.ts";
-import { indexSession, type Progress, type SessionIndex } from "./passages.ts";
+import { type History, historyOf } from "./history.ts";
 import { relativesOf } from "./relatives.ts";
-import type { Unsaved } from "./unsaved.ts";
+import type { Call } from "./tool-shape.ts";
 
-/** In characters of session text: a query takes in no further ancestor past this, and no more stays cached. */
-const MOST_TEXT = 64_000_000;
+/** In characters of session text. A query takes in no further ancestor past this. */
+const MOST_TEXT = 200_000_000;
+/** The sessions of the latest query stay cached, and others up to this. */
+const MOST_CACHED_TEXT = 64_000_000;
 
 export interface Scope {
 	/** Nearest first. */
-	indexes: SessionIndex[];
+	histories: History[];
 	/** What could not be read. */
 	notes: string[];
 }
 
 /** Least recently used first. */
-const cache = new Map<string, { stamp: string; index: Promise<SessionIndex>; size: number; ref?: SessionRef }>();
+const cache = new Map<string, { stamp: string; history: Promise<History>; size: number; ref?: SessionRef }>();
 
-async function cached(key: string, stamp: string, build: () => Promise<SessionIndex>): Promise<SessionIndex> {
+async function cached(key: string, stamp: string, build: () => Promise<History>): Promise<History> {
 	const known = cache.get(key);
-	const slot = known?.stamp === stamp ? known : { stamp, index: build(), size: 0 };
+	const slot = known?.stamp === stamp ? known : { stamp, history: build(), size: 0 };
 	cache.delete(key);
 	cache.set(key, slot);
-	slot.index.catch(() => cache.delete(key));
-	const index = await slot.index;
-	Object.assign(slot, { size: index.size, ref: index.ref });
-	return index;
+	slot.history.catch(() => cache.delete(key));
+	const history = await slot.history;
+	Object.assign(slot, { size: history.size, ref: history.ref });
+	return history;
 }
 
 function evictAllBut(count: number): void {
 	let total = [...cache.values()].reduce((sum, { size }) => sum + size, 0);
 	for (const [key, { size }] of [...cache].slice(0, -count)) {
-		if (total > MOST_TEXT) cache.delete(key);
+		if (total > MOST_CACHED_TEXT) cache.delete(key);
 		total -= size;
 	}
 }
 
-async function load({ id, path }: SessionRef, unsaved: Unsaved, progress: Progress): Promise<SessionIndex> {
+async function load({ unsaved, progress }: Call, { id, path }: SessionRef): Promise<History> {
 	if (path) {
 		return cached(path, await stampOf(path), async () => {
 			progress.report(`Reading ${path}`);
-			return indexSession(await readSession(path, progress.signal), progress);
+			return historyOf(await readSession(path, progress.signal), progress);
 		});
 	}
 	const session = unsaved.get(id);
 	if (!session) throw new Error(`Session ${id} was not saved, and is no longer in memory.`);
-	return cached(id, "ended", () => indexSession(session, progress));
+	return cached(id, "ended", () => historyOf(session, progress));
+}
+
+/** The images of the entry at position `at`, from a session that `loadNamed` has loaded. */
+export async function imagesOf(
+	{ ctx, unsaved, progress }: Call,
+	{ id, path }: SessionRef,
+	at: number,
+): Promise<ImageContent[]> {
+	const { entries } = path ? await readSession(path, progress.signal) : (unsaved.get(id) ?? liveSession(ctx));
+	return stepsOfEntries(entries).flatMap((step) => (step.at === at ? step.images : []));
 }
 
 /** The part of the current session that compaction has taken out of the agent's sight. */
-function compactedHistory(ctx: ExtensionContext, progress: Progress): Promise<SessionIndex> | undefined {
+function compactedHistory({ ctx, progress }: Call): Promise<History> | undefined {
 	const compaction = getLatestCompactionEntry(ctx.sessionManager.getBranch());
 	if (!compaction) return undefined;
 	const session = liveSession(ctx);
 	const edits = session.entries.filter(({ type }) => type === "context_edit").length;
 	const end = session.entries.indexOf(compaction);
-	return cached(`live ${session.ref.id}`, `${compaction.id} ${edits}`, () => indexSession(session, progress, end));
+	return cached(`live ${session.ref.id}`, `${compaction.id} ${edits}`, () => historyOf(session, progress, end));
 }
 
 /** One session, which must be readable. */
-export async function loadNamed(
-	ctx: ExtensionContext,
-	name: string,
-	unsaved: Unsaved,
-	progress: Progress,
-): Promise<SessionIndex> {
+export async function loadNamed(call: Call, name: string): Promise<History> {
+	const { ctx, progress } = call;
 	const live = liveSession(ctx);
 	// A reference names its session by a tag, and may come from a file that lies outside pi's folders.
 	const queried = [...cache.values()].flatMap(({ ref }) => ref ?? []).reverse();
 	const near = [live.ref, ...relativesOf(live), ...queried].find((ref) => ref.id === name || tagOf(ref) === name);
-	if (near === live.ref && !near.path) return indexSession(live, progress);
-	const index = await load(
-		near ?? { id: name, path: await findSession(ctx, name, progress.signal) },
-		unsaved,
-		progress,
-	);
+	if (near === live.ref && !near.path) return historyOf(live, progress);
+	const history = await load(call, near ?? { id: name, path: await findSession(ctx, name, progress.signal) });
 	evictAllBut(1);
-	return index;
+	return history;
 }
 
 /** The named session, or else this one's compacted history, and then every session that it came from. */
-export async function loadScope(
-	ctx: ExtensionContext,
-	name: string | undefined,
-	unsaved: Unsaved,
-	progress: Progress,
-): Promise<Scope> {
-	const first = await (name ? loadNamed(ctx, name, unsaved, progress) : compactedHistory(ctx, progress));
-	const indexes = first ? [first] : [];
+export async function loadScope(call: Call, name: string | undefined): Promise<Scope> {
+	const { ctx, progress } = call;
+	const first = await (name ? loadNamed(call, name) : compactedHistory(call));
+	const histories = first ? [first] : [];
 	const notes: string[] = [];
 	const queue = [...(name && first ? first.relatives : relativesOf(liveSession(ctx)))];
 	const visited = new Set([ctx.sessionManager.getSessionFile(), first?.ref.path].filter(Boolean));
@@ -107,18 +109,18 @@ export async function loadScope(
 			break;
 		}
 		try {
-			const index = await load(ref, unsaved, progress);
-			indexes.push(index);
-			queue.push(...index.relatives);
-			size += index.size;
+			const history = await load(call, ref);
+			histories.push(history);
+			queue.push(...history.relatives);
+			size += history.size;
 		} catch (error) {
 			progress.signal?.throwIfAborted();
 			notes.push(messageOf(error));
 		}
 	}
-	if (indexes.length === 0) {
+	if (histories.length === 0) {
 		throw new Error(notes.join("\n") || "This session has no parent and no compacted history. Give a sessionPath.");
 	}
-	evictAllBut(indexes.length);
-	return { indexes, notes: [...notes, ...indexes.flatMap((index) => damageNote(index) ?? [])] };
+	evictAllBut(histories.length);
+	return { histories, notes: [...notes, ...histories.flatMap((history) => damageNote(history) ?? [])] };
 }

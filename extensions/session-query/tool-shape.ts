@@ -1,5 +1,9 @@
 /** The parameters and the result of `session_query`. The descriptions are part of every request. */
+import type { ImageContent } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
+import type { LoopReader } from "./loop-reader.ts";
+import type { Unsaved } from "./unsaved.ts";
 
 export const Query = Type.Object({
 	question: Type.Optional(Type.String()),
@@ -13,11 +17,28 @@ export const Query = Type.Object({
 });
 export type Query = Static<typeof Query>;
 
+export interface Progress {
+	signal: AbortSignal | undefined;
+	report: (text: string) => void;
+}
+
+/** One call of the tool. State is passed in, because pi gives code that is loaded later its own copy of each module. */
+export interface Call {
+	pi: ExtensionAPI;
+	ctx: ExtensionContext;
+	id: string;
+	progress: Progress;
+	unsaved: Unsaved;
+	readInLoop: LoopReader;
+}
+
 export interface QueryDetails {
 	searched: string;
-	/** The reader's reply, in Markdown. */
+	/** What is drawn in place of the result's text, as Markdown. */
 	answer?: string;
+	/** The reader's reply is the next message of the session. */
+	readerFollows?: boolean;
 	cost?: number;
 }
 
-export type QueryResult = QueryDetails & { text: string };
+export type QueryResult = QueryDetails & { text: string; images?: ImageContent[] };

@@ -6,10 +6,7 @@ import { allOf } from "../shared/stored.ts";
 const MOST_SESSIONS = 20;
 
 export type Unsaved = Map<string, Session>;
-/**
- * Module state outlives a session. It is passed to the query code as an argument, because pi gives code that is loaded
- * later its own copy of each module.
- */
+/** Module state outlives a session. */
 export const unsaved: Unsaved = new Map();
 
 export function keepUnsavedParents(pi: ExtensionAPI): void {

@@ -22,6 +22,7 @@ export const view: Pick<ToolDefinition<typeof Query, QueryDetails | undefined>, 
 		const shown = expanded ? text : head(text.split("\n", COLLAPSED.lines).join("\n"), COLLAPSED.tokens);
 		const footer = [
 			`Searched ${plain(details.searched)}`,
+			details.readerFollows && "a model answers from the best passages:",
 			details.cost !== undefined && dollars(details.cost),
 			shown !== text && `${context.keyText("app.tools.expand")} shows all`,
 		];

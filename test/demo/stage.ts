@@ -26,8 +26,8 @@ function script(request) {
 	const say = (text) => ({ text, chunkMs: 40 });
 	const call = (name, input) => ({ tools: [{ name, input }] });
 	if (request.isWriter || request.isCompaction) return say(NOTES);
-	if (request.last.includes("\nQuestion: ")) {
-		return say(`(Scripted reader.) One of the passages that I was given:\n\n> ${request.last.split("\n")[1]}`);
+	if (request.last.startsWith("Question: ")) {
+		return say(`(Scripted reader.) One of the passages that I was given:\n\n> ${request.last.split("\n")[3]}`);
 	}
 	if (/^fill the context|NEXT-LOG\s*$/i.test(request.last) && request.total < 190_000) {
 		return call("bash", { command: "seq -f 'line %g of a long build log, scripted for the demo' 900; echo NEXT-LOG" });

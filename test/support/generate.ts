@@ -13,14 +13,18 @@ const RULES = [
 	"Keep the public API frozen until 2.0.",
 ];
 
-/** Returns the items of a session with about `tokens` tokens of context. */
-export function generateSession(tokens, seed = 1) {
+function randomFrom(seed) {
 	let state = seed;
 	const below = (limit) => {
 		state = (state * 48_271) % 2_147_483_647;
 		return state % limit;
 	};
-	const pick = (list) => list[below(list.length)];
+	return { below, pick: (list) => list[below(list.length)] };
+}
+
+/** Returns the items of a session with about `tokens` tokens of context. */
+export function generateSession(tokens, seed = 1) {
+	const { below, pick } = randomFrom(seed);
 	const name = () =>
 		`${pick(VERBS)}${pick(NOUNS).replace(/^./, (letter) => letter.toUpperCase())}${below(4) ? "" : below(500)}`;
 	const repeat = (count, make) => Array.from({ length: count }, make).join("\n");
@@ -65,4 +69,25 @@ export function generateLongSession(megabytes, seed = 1) {
 		items.push(...part, compaction(`e${items.length + part.length - 1}`));
 	}
 	return [...items, ...last];
+}
+
+/** A session file of about `megabytes`, nearly all of it server logs in which no id comes twice. */
+export function generateLogSession(megabytes, seed = 1) {
+	const { below, pick } = randomFrom(seed);
+	const hex = (length) => (2 ** 30 + below(2 ** 30)).toString(16).slice(-length);
+	const uuid = () => [hex(8), hex(4), hex(4), hex(4), hex(6) + hex(6)].join("-");
+	const line = () =>
+		`${new Date(1.7e12 + below(1e9)).toISOString()} ${pick(["INFO", "INFO", "WARN", "ERROR"])} request=${uuid()} trace=${hex(8)}${hex(8)} ${pick(VERBS)} /${pick(NOUNS)}/${below(1e9)} ${below(900)}ms`;
+	const items = [];
+	for (let size = 0; size < megabytes * 1e6; ) {
+		const noun = pick(NOUNS);
+		const round = [
+			user(`Why does the ${noun} service ${pick(VERBS)} so slowly?`),
+			tool("bash", { command: `kubectl logs ${noun}-${hex(5)}` }, Array.from({ length: 300 }, line).join("\n")),
+			reply(`Request ${uuid()} waits for the ${pick(NOUNS)} lock.`),
+		].flat();
+		size += sessionText(round).length;
+		items.push(...round);
+	}
+	return items;
 }

@@ -35,28 +35,16 @@ function classify(code: number): number {
 }
 
 function kindAt(text: string, at: number): number {
-	if (at >= text.length) return SEPARATOR;
+	if (at < 0 || at >= text.length) return SEPARATOR;
 	const code = text.charCodeAt(at);
 	kinds[code] ||= classify(code);
 	return kinds[code];
 }
 
-/** Calls `visit` with the start of each word, and of each part of one such as `HTTPRetryBudget2`. */
-export function forEachStart(text: string, visit: (at: number) => void): void {
-	let before = SEPARATOR;
-	for (let at = 0; at < text.length; at++) {
-		const kind = kindAt(text, at);
-		if (kind !== SEPARATOR && divides(before, kind, text, at)) visit(at);
-		before = kind;
-	}
-}
-
-/** Whether a word or a part of one ends before `at`. */
-export function endsAt(text: string, at: number): boolean {
-	return divides(kindAt(text, at - 1), kindAt(text, at), text, at);
-}
-
-function divides(before: number, kind: number, text: string, at: number): boolean {
+/** Whether a word starts or ends before `at`, or a part of one such as `HTTPRetryBudget2`. */
+export function isBoundary(text: string, at: number): boolean {
+	const before = kindAt(text, at - 1);
+	const kind = kindAt(text, at);
 	if (before !== UPPER) return kind !== before || kind === UNSPACED;
 	if (kind !== UPPER) return kind !== LOWER;
 	// Two small letters, so that the plural in `URLs` starts no word.

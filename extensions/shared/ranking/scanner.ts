@@ -2,12 +2,13 @@
  * Finds terms in texts in one pass, with no index: a session is searched only a few times. The forms of all terms make
  * one tree of letters, which is walked from the start of each word. Most walks end at the first or second letter.
  */
-import { endsAt, fold, forEachStart } from "./letters.ts";
+import { fold, isBoundary } from "./letters.ts";
 import { formsOf } from "./terms.ts";
 
 /** BM25's constants: how soon repeats stop counting, and how much a long text is discounted. */
 const SATURATION = 0.8;
 const LENGTH_EFFECT = 0.5;
+const ASCII = 128;
 
 /** Where a term was found. Texts are numbered in the order in which they were scanned. */
 export interface Found {
@@ -63,11 +64,21 @@ function treeOf(tallies: Tally[]): Branch {
 const foldedCodes: string[] = [];
 
 function follow(from: Branch, code: number): Branch | null {
+	const known = from.byCode[code];
+	if (known !== undefined) return known;
 	foldedCodes[code] ??= fold(String.fromCharCode(code));
 	let branch: Branch | undefined = from;
 	for (const letter of foldedCodes[code]) branch = branch?.children.get(letter);
 	from.byCode[code] = branch ?? null;
 	return branch ?? null;
+}
+
+/** Marks the pairs of ASCII characters with which no form starts. One look here passes over most of a text. */
+function deadEndsOf(root: Branch): Uint8Array {
+	return new Uint8Array(ASCII * ASCII).map((_, pair) => {
+		const first = follow(root, Math.floor(pair / ASCII));
+		return Number(!first || (first.ends.length === 0 && !follow(first, pair % ASCII)));
+	});
 }
 
 function count(tally: Tally, text: number, start: number, strength: number): void {
@@ -83,23 +94,26 @@ function count(tally: Tally, text: number, start: number, strength: number): voi
 	tally.lastStart = start;
 }
 
+/** BM25's weight for a term that `holders` of `total` texts hold. */
+export function rarity(holders: number, total: number): number {
+	return Math.log(1 + (total - holders + 0.5) / (holders + 0.5));
+}
+
 /** `terms` come from `termsOf`. */
 export function createScanner(terms: string[]): Scanner {
 	const tallies = terms.map((term): Tally => ({ term, texts: [], best: [], counts: [], lastStart: 0 }));
 	const root = treeOf(tallies);
+	const deadEnds = deadEndsOf(root);
 	const lengths: number[] = [];
-	let text = "";
 
-	function walkFrom(start: number): void {
+	function walk(text: string, start: number): void {
 		let branch = root;
 		for (let at = start; at < text.length; at++) {
-			const code = text.charCodeAt(at);
-			const known = branch.byCode[code];
-			const next = known === undefined ? follow(branch, code) : known;
+			const next = follow(branch, text.charCodeAt(at));
 			if (next === null) return;
 			branch = next;
 			if (branch.ends.length === 0) continue;
-			const isWhole = endsAt(text, at + 1);
+			const isWhole = isBoundary(text, at + 1);
 			for (const { tally, strength, isBeginning } of branch.ends) {
 				if (isWhole || isBeginning) count(tally, lengths.length, start, strength);
 			}
@@ -107,9 +121,14 @@ export function createScanner(terms: string[]): Scanner {
 	}
 
 	return {
-		scan(next) {
-			text = next;
-			forEachStart(text, walkFrom);
+		scan(text) {
+			let code = text.charCodeAt(0);
+			for (let at = 0; at < text.length; at++) {
+				const next = at + 1 < text.length ? text.charCodeAt(at + 1) : 0;
+				const isDeadEnd = (code | next) < ASCII && deadEnds[code * ASCII + next];
+				if (!isDeadEnd && isBoundary(text, at)) walk(text, at);
+				code = next;
+			}
 			lengths.push(text.length);
 		},
 		results() {
@@ -120,8 +139,7 @@ export function createScanner(terms: string[]): Scanner {
 					const length = 1 - LENGTH_EFFECT + (LENGTH_EFFECT * (lengths[at] ?? 0)) / meanLength;
 					return ((best[nth] ?? 0) * repeats * (1 + SATURATION)) / (repeats + SATURATION * length);
 				});
-				const weight = Math.log(1 + (lengths.length - texts.length + 0.5) / (texts.length + 0.5));
-				return { term, weight, texts, strengths };
+				return { term, weight: rarity(texts.length, lengths.length), texts, strengths };
 			});
 		},
 	};

@@ -1,13 +1,13 @@
 /** The terms of a query, and the forms in which a text may hold each. */
-import { fold, forEachStart, UNSPACED_LETTER } from "./letters.ts";
+import { fold, isBoundary, UNSPACED_LETTER } from "./letters.ts";
 
 /** Anything longer is encoded data. */
 const LONGEST_TERM = 80;
 /** A word with more parts is a hash or an id, whose parts mean nothing. */
 const MOST_PARTS = 6;
-const SHORTEST_STEM = 3;
+const LONG_ENOUGH_STEM = /\S{3}$/;
 /** From this length on, a word that only begins like the term is likely to be related to it. */
-const SHORTEST_BEGINNING = 5;
+const LONG_ENOUGH_BEGINNING = /\S{5}$/;
 const STRENGTH = { inflected: 0.9, begun: 0.5 };
 
 /** Folded, and not told apart by language, since a session mixes them. */
@@ -52,6 +52,14 @@ export function termsOf(query: string): string[] {
 	return [...new Set(telling.length > 0 ? telling : terms)];
 }
 
+/** Each two neighbouring words of the query, as one term. Some of them are among `termsOf` already. */
+export function phrasesOf(query: string): string[] {
+	const words = fold(query).match(WORD) ?? [];
+	const isTelling = (word: string): boolean => !FUNCTION_WORDS.has(word) && word.length <= LONGEST_TERM;
+	const pairs = words.slice(1).map((_, at) => words.slice(at, at + 2));
+	return [...new Set(pairs.filter((pair) => pair.every(isTelling)).map((pair) => pair.join(" ")))];
+}
+
 /** The first letter counts too, since it may be a word of its own. */
 function pairsOf(run: string): string[] {
 	const letters = [...run];
@@ -64,8 +72,7 @@ function wordsOf(text: string): string[] {
 }
 
 function partsOf(word: string): string[] {
-	const starts: number[] = [];
-	forEachStart(word, (at) => starts.push(at));
+	const starts = [...Array(word.length).keys()].filter((at) => isBoundary(word, at));
 	const parts = starts.map((start, at) => word.slice(start, starts[at + 1]));
 	return parts.length > MOST_PARTS || /\d[a-z]+\d/.test(word) ? [] : parts.filter((part) => part.length > 1);
 }
@@ -74,7 +81,7 @@ export function formsOf(term: string): Form[] {
 	const forms = [{ text: term, strength: 1, isBeginning: false }];
 	const endings = /[a-z]$/.test(term) ? LATIN_ENDINGS : CYRILLIC_ENDINGS;
 	for (const stem of UNSPACED_LETTER.test(term) ? [] : stemsOf(term, endings)) {
-		if (stem.length >= SHORTEST_BEGINNING) forms.push({ text: stem, strength: STRENGTH.begun, isBeginning: true });
+		if (LONG_ENOUGH_BEGINNING.test(stem)) forms.push({ text: stem, strength: STRENGTH.begun, isBeginning: true });
 		for (const ending of endings) forms.push({ text: stem + ending, strength: STRENGTH.inflected, isBeginning: false });
 	}
 	return forms;
@@ -83,7 +90,8 @@ export function formsOf(term: string): Form[] {
 /** Every way to take an ending off, and each with its last consonant doubled or single: `run`, `running`. */
 function stemsOf(term: string, endings: string[]): string[] {
 	return endings
-		.filter((ending) => term.endsWith(ending) && term.length - ending.length >= SHORTEST_STEM)
+		.filter((ending) => term.endsWith(ending))
 		.map((ending) => term.slice(0, term.length - ending.length))
+		.filter((stem) => LONG_ENOUGH_STEM.test(stem))
 		.flatMap((stem) => [stem, stem.replace(/([bdgmnprt])\1?$/, (end, last) => (end === last ? end + last : last))]);
 }

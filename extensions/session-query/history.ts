@@ -1,60 +1,70 @@
-/** One session's index: its steps cut into short passages, each masked and indexed once. */
-
+/** One session as a query sees it: its steps, masked and cut into short passages. */
 import type { SessionRef } from "../shared/facts.ts";
 import { maskAndStripEscapes } from "../shared/mask.ts";
 import { pacer } from "../shared/pacer.ts";
+import { type Passage, passagesOf } from "../shared/ranking/passages.ts";
+import { referenceTo } from "../shared/reference.ts";
 import { branchOf, type Session } from "../shared/session-file.ts";
 import { fullText, labelOf, type Step, stepsOfEntries, subjectOf } from "../shared/steps.ts";
 import { dataOf } from "../shared/stored.ts";
-import { oneLine } from "../shared/text.ts";
+import { counted, oneLine } from "../shared/text.ts";
 import { changedFilesOf } from "../shared/touched-files.ts";
 import { relativesOf } from "./relatives.ts";
-import { createTermIndex, type TermIndex } from "./term-index.ts";
-
-const PASSAGE_LENGTH = 480;
+import type { Progress } from "./tool-shape.ts";
 
 /** A step as the search shows it. `label` says who spoke or which tool ran, and `subject` what a call was about. */
 export interface Item {
+	session: SessionRef;
 	at: number;
+	/** Where its text starts in its entry. One entry can hold several steps, such as a draft and what the user added. */
+	offset: number;
 	kind: Step["kind"];
 	failed: boolean;
+	isCommand: boolean;
+	/** An agent's message that ends its run, as opposed to a remark between tool calls. */
+	isClosing: boolean;
 	label: string;
 	subject: string;
 	text: string;
+	/** The images themselves are too large to keep, and are read again when a reference asks for them. */
+	imageCount: number;
 	/** Left behind by a branch. It is not searched, but a reference still opens it. */
 	abandoned: boolean;
 }
 
-export interface Passage {
+export interface ItemPassage extends Passage {
 	item: Item;
-	start: number;
-	end: number;
 }
 
-export interface SessionIndex {
+export interface History {
 	ref: SessionRef;
 	damaged: number;
 	relatives: SessionRef[];
 	/** Newest first. */
 	changedFiles: string[];
 	items: Item[];
-	passages: Passage[];
-	terms: TermIndex;
+	passages: ItemPassage[];
 	/** Characters of text. */
 	size: number;
 }
 
-export interface Progress {
-	signal: AbortSignal | undefined;
-	report: (text: string) => void;
+/** What stands in brackets before an item's text from `start` on. A call's text starts with its own subject. */
+export function headingOf(item: Item, start: number): string {
+	const remarks = [
+		item.imageCount > 0 && counted(item.imageCount, "image"),
+		item.abandoned && "on an abandoned branch",
+	];
+	const label = [item.label, ...remarks].filter(Boolean).join(", ");
+	const subject = start > 0 && item.subject ? `: ${item.subject}` : "";
+	return `${referenceTo(item.session, item.at, item.offset + start)} ${label}${subject}`;
 }
 
-/** Indexes the entries before position `end`. */
-export async function indexSession(
+/** Covers the entries before position `end`. */
+export async function historyOf(
 	session: Session,
 	{ signal, report }: Progress,
 	end = session.entries.length,
-): Promise<SessionIndex> {
+): Promise<History> {
 	const { ref, damaged, entries } = session;
 	// A parent may have been branched since it handed off, and its successor still needs the branch that it came from.
 	const handoffs = entries.filter((entry) => dataOf("handoff-link", entry)).map(({ id }) => id);
@@ -65,44 +75,32 @@ export async function indexSession(
 		(step) => step.at < end && !(step.kind === "tool" && step.name === "session_query"),
 	);
 	const items: Item[] = [];
-	const passages: Passage[] = [];
+	const passages: ItemPassage[] = [];
+	const entryLengths = new Map<number, number>();
 	const pause = pacer(signal, () =>
-		report(`Indexing ${ref.name ?? ref.id}: ${Math.round((100 * items.length) / steps.length)}%`),
+		report(`Reading ${ref.name ?? ref.id}: ${Math.round((100 * items.length) / steps.length)}%`),
 	);
-	const seen = new Set<string>();
-	const terms = createTermIndex();
 	for (const step of steps) {
 		const item: Item = {
+			session: ref,
 			at: step.at,
+			offset: entryLengths.get(step.at) ?? 0,
 			kind: step.kind,
 			failed: step.kind === "tool" && step.outcome === "error",
+			isCommand: step.kind === "tool" && typeof step.args.command === "string",
+			isClosing: step.kind === "agent" && step.isClosing,
 			label: maskAndStripEscapes(labelOf(step)),
 			subject: step.kind === "tool" ? oneLine(maskAndStripEscapes(subjectOf(step)), 15) : "",
 			text: maskAndStripEscapes(fullText(step)),
+			imageCount: step.images.length,
 			abandoned: !isOnLine(step),
 		};
 		items.push(item);
-		for (const [start, stop] of item.abandoned ? [] : cuts(item.text)) {
-			const text = item.text.slice(start, stop);
-			if (step.kind === "tool" && seen.has(text)) continue;
-			seen.add(text);
-			terms.add(text);
-			passages.push({ item, start, end: stop });
-			await pause();
-		}
+		entryLengths.set(step.at, item.offset + item.text.length);
+		for (const { start, text } of item.abandoned ? [] : passagesOf(item.text)) passages.push({ item, start, text });
+		await pause();
 	}
 	const changedFiles = changedFilesOf(steps.filter(isOnLine)).map(maskAndStripEscapes);
 	const size = items.reduce((sum, { text }) => sum + text.length, 0);
-	return { ref, damaged, relatives: relativesOf(session), changedFiles, items, passages, terms, size };
-}
-
-/** Cuts at a paragraph if it can, then at a line, a sentence or a word. */
-function* cuts(text: string): Generator<[start: number, end: number]> {
-	for (let start = 0, end = 0; start < text.length; start = end) {
-		const window = text.slice(start, start + PASSAGE_LENGTH);
-		const breaks = ["\n\n", "\n", ". ", " ", ","].map((mark) => window.lastIndexOf(mark) + mark.length);
-		const isLast = text.length - start < PASSAGE_LENGTH * 1.25;
-		end = isLast ? text.length : start + (breaks.find((at) => at > PASSAGE_LENGTH / 3) ?? PASSAGE_LENGTH);
-		yield [start, end];
-	}
+	return { ref, damaged, relatives: relativesOf(session), changedFiles, items, passages, size };
 }
