@@ -1,4 +1,4 @@
-/** The package as users get it: installed by pi, outside this checkout. npm fetches its two dependencies. */
+/** The package as users get it: installed by pi, outside this checkout. */
 import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, createReadStream } from "node:fs";

@@ -32,6 +32,7 @@ export async function createWorld({
 	settings = {},
 	model = {},
 	api = "anthropic-messages",
+	runtime = process.execPath,
 	...options
 } = {}) {
 	const root = realpathSync(mkdtempSync(join(tmpdir(), "pi-handoff-")));
@@ -97,7 +98,7 @@ export async function createWorld({
 		},
 		cli: [process.execPath, CLI],
 		command: (args) => [
-			process.execPath,
+			runtime,
 			CLI,
 			"--session-dir",
 			sessions,
