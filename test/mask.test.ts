@@ -29,6 +29,23 @@ const PLACES = [
 	(secret) => `Authorization: Bearer ${secret}`,
 	(secret) => `postgres://app:${secret}@localhost/db`,
 	(secret) => `eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.${secret}`,
+	(secret) => `deploy --token ${secret}`,
+	(secret) => `cli --api-key=${secret}`,
+	(secret) => `vault login --client-secret '${secret}'`,
+	(secret) => `Authorization: token ${secret}`,
+	(secret) => `curl -H 'X-Auth-Token: ${secret}'`,
+	(secret) => `Ocp-Apim-Subscription-Key: ${secret}`,
+	(secret) => `Cookie: theme=dark; session=${secret}\n`,
+	(secret) => `API key: ${secret}`,
+	(secret) => `**Token:** \`${secret}\``,
+	(secret) => `SECRET_KEY_BASE=${secret}`,
+	(secret) => `secret_key_base: ${secret}`,
+	(secret) => `STRIPE_KEY: "${secret}"`,
+	(secret) => `AccountName=a;AccountKey=${secret}==;`,
+	(secret) => `https://maps.example.com/v1?key=${secret}`,
+	(secret) => `//registry.example.com/:_authToken=${secret}`,
+	(secret) => `k.pem:1:-----BEGIN PRIVATE KEY-----\nk.pem-2-${secret}\nk.pem-3-${secret}\n`,
+	(secret) => `+-----BEGIN OPENSSH PRIVATE KEY-----\n+${secret}\n+${secret}\n`,
 	(secret) => `-----BEGIN RSA PRIVATE KEY-----\n${secret}\n${secret}\n-----END RSA PRIVATE KEY-----`,
 ];
 
@@ -53,7 +70,51 @@ test("a secret is masked wherever it stands, and the text around it is kept", as
 	);
 });
 
+const PASSWORD_PLACES = [
+	"mysql -u root -p§ shop",
+	"mysqldump -p'§' shop",
+	"curl -s -u admin:§ localhost",
+	"curl --user 'admin:§' localhost",
+	"sshpass -p § ssh host",
+	"docker login -u me -p § registry",
+	"redis-cli -h cache -a §",
+	"psql --password=§",
+	"tool --db-password § run",
+	"PGPASSWORD=§ psql",
+	"Server=db;Uid=sa;Pwd=§;",
+	"Data Source=db;User Id=sa;Password=§;",
+	"jdbc:mysql://db/shop?user=a&password=§",
+	"redis://:§@cache:6379",
+	"'password' => '§',",
+	"password: §",
+	"<password>§</password>",
+	"The password is §",
+];
+
+test.each(PASSWORD_PLACES)("a password that a person chose is masked in %s", (place) => {
+	for (const password of ["Tr0ub4dor3xyz", "hunter2222", "S3cr3t!pw", "p@ssw0rd99"]) {
+		expect(mask(place.replace("§", password))).toBe(place.replace("§", "[masked]"));
+	}
+});
+
 test.each([
+	"Use PARTITION_KEY=tenant_id here",
+	"SORT_KEY=createdAt CACHE_KEY=user-profile-v2",
+	"API_KEY=process.env.API_KEY",
+	"DB_PASSWORD=os.environ['DB_PASSWORD']",
+	"DB_PASSWORD=/run/secrets/db_password",
+	"SSH_KEY=~/.ssh/id_ed25519",
+	"--key certs/server-2024.pem --token $TOKEN --password-stdin",
+	"pass --password to the tool",
+	"token: Uint8Array",
+	"password: Base64String",
+	"secret: Ed25519PrivateKey",
+	"password = form.password2",
+	"git checkout sk-1234-fix-login-redirect-loop",
+	"git checkout hf_2024_fix_the_oauth2_callback",
+	"docker run -u 1000:1000 -p 8080:80 mysql",
+	"mysql -u root -p shop",
+	"mkdir -p build/out2",
 	"const token = await getAccessToken2(user);",
 	"password: string;",
 	"apiKey: process.env.OPENAI_API_KEY,",

@@ -12,6 +12,10 @@ const UNITS = [
 	`token=a${"A".repeat(60)}1111 `,
 	'password="',
 	"Bearer ",
+	" -p ",
+	"curl ",
+	"--",
+	"Cookie: a=",
 	"-----BEGIN PRIVATE KEY-----",
 	"\u001b]",
 ];
