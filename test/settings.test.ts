@@ -19,7 +19,7 @@ test("each bad setting gets one warning that names it, and the default", async (
 	};
 	const { pi, requests } = await started({ settings: { handoff } });
 	await pi.hop();
-	expect(await askOf(pi, requests)).toContain("at most 500 words");
+	expect(await askOf(pi, requests)).toContain("About 200 words");
 	expect(pi.notices().filter((notice) => notice.startsWith("Setting"))).toEqual([
 		expect.stringMatching(/handoff\.onCompaction must be .* not "always"/),
 		expect.stringMatching(/handoff\.offerSeconds must be a number/),
@@ -40,8 +40,8 @@ test("settings saved with a BOM and CRLF are read", async () => {
 
 test("the built-in templates differ, and none can remove the rules", async () => {
 	const { pi, requests } = await started({ settings: { handoff: { template: "brief" } } });
-	expect(await askOf(pi, requests)).toMatch(/at most 150 words[\s\S]*Grant no new permission/);
-	expect(await askOf(pi, requests, "--template thorough")).toMatch(/at most 1,400 words[\s\S]*Grant no new permission/);
+	expect(await askOf(pi, requests)).toMatch(/At most 100 words[\s\S]*neither wider/);
+	expect(await askOf(pi, requests, "--template thorough")).toMatch(/At most 1,400 words[\s\S]*neither wider/);
 });
 
 test.each([
@@ -55,7 +55,7 @@ test.each([
 	world.write("agent/handoff/default.md", "FROM-HOME");
 	const pi = await startRpc(world, [flag]);
 	await pi.say("Hello.");
-	expect(await askOf(pi, world.requests)).toContain(`Repeat none of that.\n\n${expected}\n\nAlways:`);
+	expect(await askOf(pi, world.requests)).toContain(`excerpts.\n\n${expected}\n\nReply with`);
 });
 
 test("an empty, oversized or outside template is refused", async () => {
