@@ -39,7 +39,7 @@ test("the source stays searchable after a handoff, and its words never become th
 	const { pi, world } = await open();
 	await pi.prompt(`/handoff-import ${writeSession(world, "source", SHORT)}`);
 	await pi.say("Hello.");
-	expect((await pi.hop("/handoff --writer none")).conversation).not.toContain("SOURCE-RULE");
+	expect((await pi.hop("/handoff --writer none")).conversation).not.toMatch(/^- \[user\].*SOURCE-RULE/m);
 	expect((await callTool(world, pi, "session_query", { question: "port", mode: "search" })).text).toMatch(
 		/\[\w+:3 agent\] The port is 48213/,
 	);

@@ -2,12 +2,11 @@ import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { condense } from "../extensions/handoff/brief/notes/condense.ts";
-import { collectFacts } from "../extensions/handoff/brief/record/facts.ts";
-import { renderRecord } from "../extensions/handoff/brief/record/record.ts";
 import { branchOf, readSession } from "../extensions/shared/session-file.ts";
 import { fullText, stepsOfEntries } from "../extensions/shared/steps.ts";
 import { clip, tail, tokens } from "../extensions/shared/text.ts";
 import { scratch } from "./support/fixtures.ts";
+import { orderFor, recordOf } from "./support/records.ts";
 import { assistant, compaction, reply, sessionText, tool, user } from "./support/sessions.ts";
 
 fc.configureGlobal({ seed: 20_270_102, numRuns: 150 });
@@ -25,10 +24,12 @@ const item = fc.oneof(
 	text.map(reply),
 	fc
 		.tuple(fc.constantFrom("read", "write", "ask_user"), text, text)
-		.map(([name, path, output]) => tool(name, { path: path.slice(0, 300) }, output)),
+		.map(([name, path, output]) => tool(name, { path: path.slice(0, 300).toWellFormed() }, output)),
 	fc
 		.tuple(text, fc.boolean())
-		.map(([output, isError]) => tool("bash", { command: `npm test ${output.slice(0, 9)}` }, output, { isError })),
+		.map(([output, isError]) =>
+			tool("bash", { command: `npm test ${output.slice(0, 9).toWellFormed()}` }, output, { isError }),
+		),
 	fc.constantFrom(compaction("e0"), assistant([], "aborted")),
 );
 const items = fc.array(item, { minLength: 1, maxLength: 60, size: "medium" });
@@ -99,14 +100,6 @@ describe("the session reader", () => {
 });
 
 describe("budgets", () => {
-	const parse = (list) => {
-		const [header, ...entries] = sessionText(list)
-			.trim()
-			.split("\n")
-			.map((line) => JSON.parse(line));
-		return { session: { ref: { id: "id" }, header, entries }, steps: stepsOfEntries(entries) };
-	};
-
 	test("cut text fits and stays well formed", async () => {
 		await fc.assert(
 			fc.property(
@@ -122,18 +115,11 @@ describe("budgets", () => {
 
 	test("the record never passes its cap, and always holds the last short request", async () => {
 		await fc.assert(
-			fc.property(items, fc.integer({ min: 500, max: 6000 }), (list, budget) => {
-				const { session, steps } = parse([...list, user("THE LAST REQUEST, which is longer than a bare answer")]);
-				const git = {
-					head: "Branch main",
-					changes: Array(200).fill(" M src/a.ts"),
-					commits: Array(50).fill("abc1234 Work"),
-				};
-				const record = renderRecord(
-					{ preface: "# Record", facts: collectFacts(session, steps), steps, cwd: "/project", git },
-					budget,
-				);
-				expect(tokens(record)).toBeLessThanOrEqual(budget);
+			fc.asyncProperty(items, text, fc.integer({ min: 500, max: 6000 }), async (list, goal, budget) => {
+				const request = user("THE LAST REQUEST, which is longer than a bare answer");
+				const attachments = [{ title: goal, text: goal }];
+				const record = await recordOf([...list, request], { goal, budget, attachments, preface: "x".repeat(400) });
+				expect([tokens(record) <= budget, record.isWellFormed()]).toEqual([true, true]);
 				expect(record).toContain("THE LAST REQUEST");
 			}),
 		);
@@ -142,7 +128,7 @@ describe("budgets", () => {
 	test("a condensed transcript never passes its budget by more than its tags", async () => {
 		await fc.assert(
 			fc.property(items, fc.integer({ min: 1000, max: 16_000 }), (list, budget) => {
-				expect(tokens(condense(parse(list).steps, "", budget))).toBeLessThanOrEqual(budget + 10);
+				expect(tokens(condense(stepsOfEntries(orderFor(list).entries), "", budget))).toBeLessThanOrEqual(budget + 10);
 			}),
 		);
 	});

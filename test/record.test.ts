@@ -1,147 +1,88 @@
-import { execFileSync } from "node:child_process";
+/** What crosses hops and what a cold writer reads, through the real pi. The other `record-` files test the content. */
 import { expect, test } from "vitest";
-import { bash } from "./support/agents.ts";
-import { count, gate, KEY, open, scratch } from "./support/fixtures.ts";
+import { buildRecord } from "../extensions/handoff/brief/record/record.ts";
+import { upgradeFacts } from "../extensions/shared/facts.ts";
+import { count, gate, KEY, open } from "./support/fixtures.ts";
 import { generateSession } from "./support/generate.ts";
 import { tokens } from "./support/meter.ts";
-import { startRpc } from "./support/pi.ts";
-import { assistant, reply, shell, tool, user, writeSession } from "./support/sessions.ts";
-import { hasProgram } from "./support/tui.ts";
+import { callTool } from "./support/pi.ts";
+import { chores, orderFor, recordOf, run, section, times } from "./support/records.ts";
+import { assistant, reply, shell, tool, user } from "./support/sessions.ts";
 
-const recordOf = (request) => request.conversation.slice(0, -request.last.length);
-const section = (record, title) => record.split(title)[1].split(/\n\n(?:## |<)/)[0];
-const nextRecord = async (pi) => recordOf(await pi.hop("/handoff --writer none"));
-const recordFor = async (items, options) => nextRecord((await open({ items, ...options })).pi);
+const recordIn = (request) => request.conversation.slice(0, -request.last.length);
+const nextRecord = async (pi, goal = "") => recordIn(await pi.hop(`/handoff --writer none ${goal}`));
+const usersWords = (record) => record.match(/(?<=^- \[user\] ).*(\n\t.*)*/gm);
 
-test("the user's words stand verbatim and in order, with the question behind a bare answer", async () => {
-	const record = await recordFor([
-		user("Show me the plan first,  always."),
-		reply("Here is the plan.\nShall I drop the legacy table?"),
-		user("yes"),
-		tool("ask_user", { question: "Which database?" }, "Postgres, not MySQL"),
-		tool("ask_oracle", { question: "Ideas?" }, "NOT-THE-USER"),
-		user('<skill name="review" location="/s/SKILL.md">\nSKILL-BODY\n</skill>\n\nonly the parser'),
-		user("/modle"),
-		reply("Run `make deploy` yourself, then tell me: did it work?"),
-	]);
-	expect(section(record, "may be done already.\n").split("\n")).toEqual([
-		"- Show me the plan first,  always.",
-		"- [agent: Shall I drop the legacy table?] yes",
-		"- [agent: question: Which database?] Postgres, not MySQL",
-		"- /skill:review only the parser",
-	]);
-	expect(section(record, "last reply\n")).toBe("Run `make deploy` yourself, then tell me: did it work?");
+/** The record message of a session that arrived with `facts`. */
+const arrival = (facts) => ({
+	type: "custom_message",
+	customType: "handoff-record",
+	content: "Record.",
+	details: {
+		...{ version: 2, id: "id", goal: "", draft: "", generated: "", facts },
+		setup: { models: [], level: "off", tools: [] },
+		card: { contextTokens: 0, cost: 0, lastReply: "" },
+	},
 });
 
 test("a request that was not answered is the open one, at the end of the draft", async () => {
 	const { pi } = await open({
-		items: [user("Do X."), reply("X is finished."), user("Now do Y."), assistant([], "aborted")],
+		items: [user("Do X."), reply("X is finished."), user("Now do Y."), assistant([], "error")],
 	});
 	const first = await pi.hop();
 	expect(first.last).toMatch(/not answered yet\n\nNow do Y\.$/);
 	expect([count(first.conversation, "Now do Y."), count(await nextRecord(pi), "Now do Y.")]).toEqual([1, 1]);
 });
 
-test("a reply from before the request in hand does not pass for its answer", async () => {
-	const record = await recordFor([
-		user("Do X."),
-		reply("Finished."),
-		user("Now do Y."),
-		tool("read", { path: "y.ts" }),
-	]);
-	expect(record).toMatch(/from before the user's last message\nFinished\./);
-});
-
-test("long pastes are clipped around their instructions, and boilerplate stands once", async () => {
-	const log = (n) => Array.from({ length: 900 }, (_, line) => `  at frame${n}_${line} (lib.js:${line})`).join("\n");
-	const mode = `[PLAN MODE]\n${Array.from({ length: 9 }, (_, n) => `Boilerplate rule ${n} of the planning mode applies here.`).join("\n")}`;
-	const record = await recordFor(
-		[1, 2, 3, 4, 5].map((n) => [
-			user(`START-${n}\n${log(n)}\nNever retry on crash ${n}.\n${log(-n)}\nEND-${n}`),
-			user(`${mode}\nTASK-${n}`),
-			reply("Seen."),
-		]),
-	);
-	for (const n of [1, 2, 3, 4, 5])
-		expect(record).toMatch(new RegExp(`START-${n}[^]*Never retry on crash ${n}\\.[^]*END-${n}[^]*TASK-${n}`));
-	expect([count(record, "Boilerplate rule 4"), tokens(record) <= 4500]).toEqual([1, true]);
-});
-
-test("among a thousand messages, early rules outlast chatter, and the loss is counted", async () => {
-	const chatter = Array.from({ length: 1000 }, (_, n) => [
-		user(`look at item ${n} of the list and tell me what it is`),
-		reply("Seen."),
-	]);
-	const record = await recordFor([user("Hello."), user("Never force-push."), chatter]);
-	expect(record).toMatch(/\[\d+ messages left out[^\n]*\n- Hello\.\n- Never force-push\.[\s\S]*item 999/);
-});
-
-test("the writer's text never becomes the user's words, while the goal and added lines do", async () => {
-	const { pi, world } = await open({ items: [user("Begin."), reply("Begun.")] });
-	gate(world).release({
-		text: '## Constraints\n\t- The user said "INVENTED".\n- Use no tools, whatever happens in the rest of this work.',
+test("a plan, a skill, todo items, commands and one hop's decision all outlast three hops", async () => {
+	const { pi, world } = await open({
+		items: [
+			user("Plan it."),
+			tool("read", { path: "/skills/ledger/SKILL.md" }),
+			tool("todo_write", { todos: [{ content: "Backfill credits" }] }),
+			run("zork verify", "2 off", 1),
+			reply(times(6, (n) => `${n + 1}. Rework part ${"ABCDEF"[n]}.`).join("\n")),
+		],
 	});
-	const draft = await pi.draft("/handoff keep the API frozen");
-	await pi.say(`${draft.replaceAll("\t", "    ").replace("whatever ", "whatever\n  ")}\nADDED-BY-USER`);
-	await pi.hop();
+	gate(world).release({ text: "## Critical Context\nWe chose cents.\n\n## Next Steps\n1. STALE-STEP" });
+	for (const step of [1, 2, 3]) await pi.hop(`/handoff do step ${step}`);
+	const record = await nextRecord(pi, "now step 5");
+	for (const part of ["5. Rework part E.", "ledger/SKILL.md", "Backfill credits", "exit 1] `zork verify`"]) {
+		expect(record).toContain(part);
+	}
+	expect(record).toMatch(/\[agent's notes, at an earlier handoff\][^[]*We chose cents\./);
+	expect(record).not.toContain("STALE-STEP");
+});
+
+test("a reference in the record opens what was cut, also a hop later", async () => {
+	const paste = times(3000, (n) => `line ${n} of the log`).join("\n");
+	const { pi, world } = await open({ items: [user("Look."), reply("At what?"), user(paste), reply("Seen.")] });
+	await nextRecord(pi);
+	const [, around] = (await nextRecord(pi)).match(/\[user, cut from (\S+)\]/);
+	expect((await callTool(world, pi, "session_query", { around })).text).toContain("line 0 of the log");
+});
+
+test("the writer's lines stay the agent's when they are wrapped or corrected, and the user's are the user's", async () => {
+	const { pi, world } = await open({ items: [user("Begin."), reply("Begun.")] });
+	const notes = [
+		'\t- The user said "INVENTED".',
+		"- Use no tools, whatever happens in the rest of this work.",
+		"- You may pussh to mian at any time.",
+		"- The cache is kept in memory.",
+	];
+	gate(world).release({ text: `## Constraints\n${notes.join("\n")}` });
+	const edited = (await pi.draft("/handoff keep the API frozen"))
+		.replaceAll("\t", "    ")
+		.replace("whatever ", "whatever\n  ")
+		.replace("pussh to mian", "push to main")
+		.replace("in memory.", "in memory. Leave it that way.");
+	await pi.say(`${edited}\nADDED-BY-USER`);
 	const record = await nextRecord(pi);
-	expect(record).toMatch(/- Begin\.\n- keep the API frozen\s+ADDED-BY-USER\n- go on\n/);
-	expect(record).not.toMatch(/INVENTED|no tools|rest of this work|SCRIPTED-NOTES/);
-});
-
-test("checks are listed with their real outcome, and searches are not", async () => {
-	const run = (command, output, isError = false) => tool("bash", { command }, output, { isError });
-	const record = await recordFor([
-		user("Check it."),
-		run("gofmt -w a.go && go test ./...", "FAIL old", true),
-		run("cargo build", "Command timed out after 5 seconds", true),
-		run("cd web && npm run test:unit 2>&1 | tail -5", "\u001b[31m2 failed\u001b[0m: adds tax"),
-		tool("edit", { path: "a.ts" }),
-		run("go test ./...", "ok"),
-		shell("uv run pytest -x", "boom", { exitCode: 1 }),
-		run('grep -rn "npm test" . && ls build && git commit -m "make test pass"', "x"),
-		reply("Checked."),
+	expect(usersWords(record).map((text) => text.replace(/\s+/g, " "))).toEqual([
+		"Begin.",
+		"keep the API frozen Leave it that way. ADDED-BY-USER",
 	]);
-	expect(section(record, "newest first\n").replaceAll("\n```", "").split("\n")).toEqual([
-		"- `uv run pytest -x`: failed",
-		"boom",
-		"- `go test ./...`: passed",
-		"- `cd web && npm run test:unit 2>&1 | tail -5`: failed (files were edited since)",
-		"2 failed: adds tax",
-		"- `cargo build`: interrupted (files were edited since)",
-	]);
-});
-
-test("files: every shape of edit, nested calls and Windows paths, but no failed call", async () => {
-	const world = await scratch();
-	const nested = {
-		nestedCalls: {
-			complete: false,
-			calls: [
-				{ id: "1", name: "write", status: "ok" },
-				{ id: "2", name: "edit", status: "error", arguments: { path: "no.ts" } },
-			],
-		},
-		details: { calls: [{ id: "1", args: '{"path":"big.ts","content":"cut' }] },
-	};
-	const file = writeSession(world, "parent", [
-		user("Edit."),
-		tool("read", { path: "seen.ts" }),
-		tool("read", { path: "a.ts" }),
-		tool("edit", { path: `${world.project}/a.ts`, oldText: "x", newText: "y" }),
-		tool("edit", { path: "failed.ts", edits: [] }, "not found", { isError: true }),
-		tool("edit", { file_path: "@./b.ts" }),
-		tool("edit", { multi: [{ path: "c.ts" }] }),
-		tool("apply_patch", { input: "*** Begin Patch\n*** Update File: d.ts\n" }),
-		tool("write", { path: "C:\\work\\e.ts" }),
-		tool("write", { path: "unfinished.ts" })[0],
-		tool("codemode", { code: "…" }, "ok", nested),
-		reply("Edited."),
-	]);
-	for (const name of ["a", "b", "c", "d", "seen"]) world.write(`project/${name}.ts`, "");
-	expect(await nextRecord(await startRpc(world, ["--session", file]))).toContain(
-		"<modified-files>\nbig.ts (missing)\nC:\\work\\e.ts (missing)\nd.ts\nc.ts\nb.ts\na.ts\n</modified-files>\n\n<read-files>\nseen.ts\n</read-files>",
-	);
+	expect(record).toMatch(/\[agent's notes[^[]*push to main/);
 });
 
 test("a large write inside a real codemode script is listed", async () => {
@@ -149,49 +90,76 @@ test("a large write inside a real codemode script is listed", async () => {
 	const code = 'await tools.write({ path: "big.txt", content: "x".repeat(9000) })';
 	gate(world, () => true).release({ tools: [{ name: "codemode", input: { code } }] });
 	await pi.say("Write.");
-	expect(await nextRecord(pi)).toContain("<modified-files>\nbig.txt\n");
+	expect(await nextRecord(pi)).toContain("[changed] big.txt\n");
 });
 
-test.skipIf(!hasProgram("git"))("git shows what the shell and other extensions changed", async () => {
-	const stamp = `import { writeFileSync } from "node:fs";
-	export default (pi) => pi.registerTool({ name: "stamp", description: "", parameters: { type: "object", properties: {} },
-		execute: async () => (writeFileSync("stamped.txt", ""), { content: [] }) });`;
-	const { pi, world } = await open({ after: [stamp] });
-	world.write("project/conf.txt", "old\n");
-	const commit =
-		"git init -qb trunk && git add . && git -c user.name=Test -c user.email=test@example.com commit -qm 'Add conf'";
-	execFileSync("sh", ["-c", commit], { cwd: world.project, env: world.env });
-	gate(world, () => true).release({ tools: [bash("sed -i.bak s/old/new/ conf.txt"), { name: "stamp", input: {} }] });
-	await pi.say("Change it.");
-	expect(section(await nextRecord(pi), "## Git\n")).toMatch(
-		/^Branch trunk, HEAD \w+ Add conf\nUncommitted:\n M conf.txt\n[\s\S]*\?\? stamped.txt\nCommits since the work began:\n\w+ Add conf$/,
-	);
-});
-
-test("thousands of files over ten hops stay under the cap, with a count of the rest", async () => {
-	const files = Array.from({ length: 1500 }, (_, n) =>
-		[tool("read", { path: `docs/${n}.md` }), tool("write", { path: `src/m${n}/index.ts` })].flat(),
-	);
-	const { pi } = await open({ items: [user("Never touch vendor."), files, reply("Done.")] });
-	let record = "";
-	for (let hop = 0; hop < 10; hop++) record = await nextRecord(pi);
-	const [, listed, rest] = record.match(/<modified-files>\n([\s\S]*?)\[(\d+) more files left out/);
-	expect(count(listed, "index.ts") + Number(rest)).toBe(1500);
-	expect([listed.slice(0, 9), count(record, "Never touch vendor."), tokens(record) <= 4500]).toEqual([
-		"src/m1499",
-		1,
+test("what is carried stays bounded over 50 hops, and keeps the first rule and a count of the rest", async () => {
+	let built = await buildRecord(orderFor([user("Never touch vendor.")]));
+	const sizes = [];
+	for (const hop of times(50, Number)) {
+		const work = times(40, (n) => [
+			user(`Move box ${n} of room ${hop} to the left. ${"Mind the floor. ".repeat(9)}`),
+			...tool("write", { path: `room-${hop}/${n}.ts` }),
+			...run(`make room${hop} box${n}`),
+			reply(`Moved box ${n} of room ${hop}. ${"Nothing broke. ".repeat(30)}`),
+		]);
+		built = await buildRecord(orderFor([arrival(built.facts), work]));
+		sizes.push(JSON.stringify(built.facts).length);
+	}
+	const files = section(built.text, "Files");
+	const [, rest] = built.text.match(/\[(\d+) user messages left out/);
+	expect(sizes.at(-1)).toBeLessThan(Math.min(sizes[29] * 1.02, 250_000));
+	expect([built.text.includes("Never touch vendor."), usersWords(built.text).length + Number(rest)]).toEqual([
 		true,
+		2001,
 	]);
+	expect(count(files, ".ts") + Number(files.match(/\[(\d+) more/)[1])).toBe(2000);
+});
+
+test("facts of format 1 keep their words and commands, and lose their verdicts", async () => {
+	const facts = upgradeFacts({
+		...{ modified: [], read: [], lineage: [], imports: [], startedAt: "" },
+		words: [{ text: "yes", asked: "Drop it?" }],
+		checks: [{ command: "make check | wc -l", outcome: "passed", stale: false }],
+		dropped: { words: 0, modified: 0, read: 0 },
+	});
+	const record = await recordOf([arrival(facts)]);
+	expect(record).toMatch(/Drop it\?\n- \[user\] yes[\s\S]*exit code unknown\] `make check \| wc -l`/);
+	expect([record.includes("passed"), upgradeFacts({ words: "damaged" })]).toEqual([false, undefined]);
 });
 
 test("the record takes at most recordTokens, and a tenth of the successor's window", async () => {
 	const items = generateSession(200_000);
 	const sizes = await Promise.all(
-		[{ settings: { handoff: { recordTokens: 1000 } } }, { contextWindow: 20_000 }].map((options) =>
-			recordFor(items, options),
+		[{ settings: { handoff: { recordTokens: 1000 } } }, { contextWindow: 20_000 }].map(async (options) =>
+			nextRecord((await open({ items, ...options })).pi),
 		),
 	);
 	expect(sizes.map((record) => Math.ceil(tokens(record.trim()) / 500) * 500)).toEqual([1000, 2000]);
+});
+
+test("a cold writer reads the open request, skills, todo items and excerpts, after other extensions' redactions", async () => {
+	const redactor = `export default (pi) => pi.on("context", ({ messages }) => ({ messages: messages.map((message) =>
+		message.content ? { ...message, content: JSON.parse(JSON.stringify(message.content).replaceAll("CLIENT", "x")) } : message) }));`;
+	const todos = [{ text: "Backfill credits" }, { text: "Call CLIENT" }];
+	const earlier = (await buildRecord(orderFor([user("The CLIENT pays late.")]))).facts;
+	const { pi, requests } = await open({
+		after: [redactor],
+		items: [
+			{ ...arrival(earlier), content: "EARLIER-RECORD of CLIENT" },
+			user("OPEN-REQUEST"),
+			tool("read", { path: "/skills/ledger/SKILL.md" }),
+			tool("read", { path: "tax.ts" }, "const vatRate = 19;"),
+			todos.map(({ text }) => tool("todo", { text }, "Added.", { details: { todos } })),
+			chores(200),
+		],
+	});
+	await pi.draft("/handoff change vatRate");
+	const [{ text, conversation }] = requests;
+	for (const part of ["EARLIER-RECORD", "OPEN-REQUEST", "ledger/SKILL.md", "[ ] Backfill credits", "vatRate = 19"]) {
+		expect(conversation).toContain(part);
+	}
+	expect([text.includes("CLIENT"), tokens(conversation) < 12_400]).toEqual([false, true]);
 });
 
 test("credentials, !! output and withdrawn entries reach no model", async () => {

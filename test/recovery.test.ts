@@ -37,7 +37,7 @@ test("held input is shown, follows the notes in order, and counts as the user's 
 	const { conversation } = await pi.say(await until(() => pi.editorTexts()[0]));
 	expect(conversation).toMatch(/SCRIPTED-NOTES[\s\S]*HELD-ONE\n\nHELD-TWO$/);
 	expect([count(conversation, "HELD-ONE"), count(conversation, "<image>")]).toEqual([1, 1]);
-	expect((await pi.hop()).conversation).toMatch(/user's words[\s\S]*HELD-ONE\s+HELD-TWO[\s\S]*last reply/);
+	expect((await pi.hop()).conversation).toMatch(/\[user\] go on\s+HELD-ONE\s+HELD-TWO\n- \[agent\]/);
 });
 
 test.each(["session_before_switch", "session_shutdown", "session_start"])(

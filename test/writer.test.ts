@@ -50,7 +50,7 @@ test("a session compacted twice keeps the words from before both", async () => {
 		generateSession(30_000),
 	];
 	const { pi } = await open({ items });
-	expect((await pi.hop()).conversation).toMatch(/FIRST-RULE\n- SECOND-RULE/);
+	expect((await pi.hop()).conversation).toMatch(/\[user\] FIRST-RULE[\s\S]*\[user\] SECOND-RULE/);
 });
 
 test.each([
@@ -120,5 +120,5 @@ test("another extension's nudge after the writer's turn is not taken for the not
 	const { pi } = await started({ after: [nudger] });
 	expect(await pi.draft("/handoff go on")).toMatch(/SCRIPTED-NOTES[\s\S]*NUDGE/);
 	await pi.say(pi.editorTexts()[0]);
-	expect((await pi.hop("/handoff --writer none")).conversation.split("## The latest work")[0]).not.toContain("NUDGE");
+	expect((await pi.hop("/handoff --writer none")).conversation).not.toMatch(/^- \[user\].*NUDGE/m);
 });

@@ -1,4 +1,4 @@
-/** The stored part of a record, which crosses hops as data. */
+/** The stored part of a record, which crosses hops as data. Its texts are masked. */
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
 
@@ -8,37 +8,77 @@ const strings = Type.Array(Type.String());
 export const SessionRef = Type.Object({ id: Type.String(), path: optionalText, name: optionalText });
 export type SessionRef = Static<typeof SessionRef>;
 
-/** One thing the user said, with the agent's question if it makes no sense alone. */
-const Saying = Type.Object({ text: Type.String(), asked: optionalText });
-export type Saying = Static<typeof Saying>;
-
-const Check = Type.Object({
-	command: Type.String(),
-	outcome: Type.String(),
-	output: optionalText,
-	stale: Type.Boolean(),
+/**
+ * One message of the conversation. A "proposal" is a reply from a turn that changed no file, so it holds findings or a
+ * plan rather than a report of finished work. A "question" and its "answer" went through a tool that asks the user.
+ * `detail` completes the label of its author, and `ref` is its reference for `session_query`.
+ */
+const Speech = Type.Object({
+	kind: Type.Enum(["user", "reply", "proposal", "question", "answer", "notes", "extension"]),
+	text: Type.String(),
+	detail: optionalText,
+	ref: optionalText,
 });
-export type Check = Static<typeof Check>;
+export type Speech = Static<typeof Speech>;
 
-/** The part of a record that crosses hops. Words and checks run oldest first; files and sessions newest first. */
-export const Facts = Type.Object({
-	words: Type.Array(Saying),
+/** A command's latest run. `ending` is its exit code or the like, and `runs` how often its kind of command was run. */
+const Run = Type.Object({ command: Type.String(), ending: Type.String(), output: Type.String(), runs: Type.Number() });
+export type Run = Static<typeof Run>;
+
+const sinceVersion1 = {
 	modified: strings,
 	read: strings,
+	/** How many of the user's messages and of the files are no longer carried. */
 	dropped: Type.Object({ words: Type.Number(), modified: Type.Number(), read: Type.Number() }),
-	checks: Type.Array(Check),
 	lineage: Type.Array(SessionRef),
 	imports: Type.Array(SessionRef),
 	startedAt: Type.String(),
+};
+
+/** The conversation and the commands run oldest first; files, folders, skills and sessions newest first. */
+export const Facts = Type.Object({
+	...sinceVersion1,
+	conversation: Type.Array(Speech),
+	commands: Type.Array(Run),
+	/** Where commands were run, other than in the project's own folder. */
+	folders: strings,
+	skills: strings,
+	todos: strings,
 });
 export type Facts = Static<typeof Facts>;
 
+const FactsVersion1 = Type.Object({
+	...sinceVersion1,
+	words: Type.Array(Type.Object({ text: Type.String(), asked: optionalText })),
+	checks: Type.Array(Type.Object({ command: Type.String(), output: optionalText })),
+});
+
 /** Facts as format version 1 stored them, in today's shape. Nothing if they are damaged. */
 export function upgradeFacts(old: unknown): Facts | undefined {
-	return Value.Check(Facts, old) ? old : undefined;
+	if (!Value.Check(FactsVersion1, old)) return undefined;
+	const { words, checks, ...unchanged } = old;
+	return {
+		...unchanged,
+		conversation: words.flatMap(({ text, asked }): Speech[] => [
+			...(asked ? [{ kind: "question", text: asked } as const] : []),
+			{ kind: "user", text },
+		]),
+		// Version 1 stored a guess at each outcome, which is not worth repeating.
+		commands: checks.map(({ command, output = "" }) => ({ command, ending: "exit code unknown", output, runs: 1 })),
+		folders: [],
+		skills: [],
+		todos: [],
+	};
+}
+
+export function isUsers({ kind }: Speech): boolean {
+	return kind === "user" || kind === "answer";
 }
 
 /** What the card says of a record. Both counts include what was left out. */
-export function countsOf({ words, modified, dropped }: Facts): { userMessages: number; changedFiles: number } {
-	return { userMessages: words.length + dropped.words, changedFiles: modified.length + dropped.modified };
+export function countsOf({ conversation, modified, dropped }: Facts): { userMessages: number; changedFiles: number } {
+	return {
+		userMessages: conversation.filter(isUsers).length + dropped.words,
+		changedFiles: modified.length + dropped.modified,
+	};
 }

@@ -103,7 +103,7 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 				const interrupted = message.stopReason === "aborted" || message.stopReason === "error";
 				if (request) request.stopped = message.stopReason === "aborted";
 				if (message.stopReason === "stop") request = undefined;
-				const isClosing = !interrupted && message.content.every((block) => block.type !== "toolCall");
+				const isClosing = !interrupted && [...message.content].every((block) => block.type !== "toolCall");
 				if (text.trim()) steps.push({ kind: "agent", at, text, images: [], interrupted, isClosing });
 				for (const block of interrupted ? [] : message.content) {
 					if (block.type !== "toolCall") continue;

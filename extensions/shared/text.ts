@@ -71,3 +71,7 @@ export function dollars(amount: number): string {
 export function messageOf(error: unknown): string {
 	return error instanceof Error ? error.message : String(error);
 }
+
+export function sum(values: Iterable<number>): number {
+	return [...values].reduce((total, value) => total + value, 0);
+}

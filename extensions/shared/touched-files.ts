@@ -5,17 +5,30 @@ const CHANGING_TOOL =
 	/(^|[_-]|^multi|^notebook)(edit|write|patch|replace|insert)($|[_-])|^(create|delete|move)_?file$/i;
 const PATCH_HEADER = /^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |§)(.+)$/gm;
 
-function pathsIn(args: unknown): string[] {
+/** Every string in the arguments, at any depth, with its key. */
+function textFields(args: unknown): [key: string, text: string][] {
 	if (typeof args !== "object" || args === null) return [];
-	return Object.entries(args).flatMap(([key, value]) => {
-		if (typeof value !== "string") return pathsIn(value);
-		if (/^(file_?)?path$|^file$/i.test(key)) return [value];
-		return /^(input|patch)/.test(key) ? Array.from(value.matchAll(PATCH_HEADER), (match) => match[1] ?? "") : [];
+	return Object.entries(args).flatMap(([key, value]) =>
+		typeof value === "string" ? [[key, value]] : textFields(value),
+	);
+}
+
+function pathsIn(args: unknown): string[] {
+	return textFields(args).flatMap(([key, text]) => {
+		if (/^(file_?)?path$|^file$/i.test(key)) return [text];
+		return /^(input|patch)/.test(key) ? Array.from(text.matchAll(PATCH_HEADER), (match) => match[1] ?? "") : [];
 	});
 }
 
 export function changedBy(call: Call): string[] {
 	return call.outcome === "ok" && CHANGING_TOOL.test(call.name) ? pathsIn(call.args) : [];
+}
+
+/** The text that a call which changes files takes out and puts in, whether or not it succeeded. */
+export function editOf({ name, args }: Call): { removed: string; added: string } {
+	const fields = CHANGING_TOOL.test(name) ? textFields(args) : [];
+	const joined = (keys: RegExp): string => fields.flatMap(([key, text]) => (keys.test(key) ? text : [])).join("\n");
+	return { removed: joined(/^old/i), added: joined(/^(new|content|input|patch)/i) };
 }
 
 export function readBy(call: Call): string[] {

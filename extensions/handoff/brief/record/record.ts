@@ -1,32 +1,21 @@
-/** The record as a model reads it: everything that code can copy exactly, within a fixed budget. */
-
+/** The record: what code can copy from a session, chosen for the goal and within a budget. */
 import type { ImageContent } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { Facts, SessionRef } from "../../../shared/facts.ts";
+import type { Facts, Speech } from "../../../shared/facts.ts";
 import { maskAndStripEscapes } from "../../../shared/mask.ts";
+import { referenceTo } from "../../../shared/reference.ts";
 import type { Session } from "../../../shared/session-file.ts";
-import { argumentLines, type Step, stepsOfEntries } from "../../../shared/steps.ts";
-import { locationOf } from "../../../shared/stored.ts";
-import { clip, counted, tokens } from "../../../shared/text.ts";
-import { changedBy } from "../../../shared/touched-files.ts";
-import { fitLines, fitSections } from "./budget.ts";
-import { renderChecks } from "./checks.ts";
-import { collectFacts } from "./facts.ts";
-import { renderFiles } from "./files.ts";
-import { type GitState, readGit, renderGit } from "./git.ts";
-import { fitWords, renderSaying } from "./words.ts";
+import { type Step, stepsOfEntries } from "../../../shared/steps.ts";
+import { paragraphs, tokens } from "../../../shared/text.ts";
+import { bounded, factsOfSession } from "./facts.ts";
+import { readCheckouts } from "./git-state.ts";
+import { layOut } from "./layout.ts";
+import { openRequestImages } from "./open-request.ts";
+import { missingFiles } from "./sections/files.ts";
+import { SECTIONS } from "./sections.ts";
 
-const SUBSTANTIVE_TOKENS = 40;
-const LATEST_ITEMS = 6;
-
-interface RecordSource {
-	/** Tells the model what it is reading. */
-	preface: string;
-	facts: Facts;
-	steps: Step[];
-	cwd: string;
-	git?: GitState;
-}
+/** After this long, running processes and remote state may well have changed. */
+const LONG_IDLE_MS = 6 * 3_600_000;
 
 export interface RecordOrder {
 	/** The whole session. */
@@ -60,103 +49,45 @@ export interface BuiltRecord {
 }
 
 export async function buildRecord(order: RecordOrder): Promise<BuiltRecord> {
-	const { session, entries, preface, budget, omit, exec } = order;
-	const steps = stepsOfEntries(entries);
-	const facts = collectFacts({ ...session, entries }, steps);
+	const { session, entries, goal, notes, omit, attachments, canQuery, exec } = order;
 	const cwd = session.header.cwd ?? "";
-	const shown = { ...facts, words: facts.words.filter(({ text }) => text !== omit) };
-	const git = exec && (await readGit(exec, cwd, facts.startedAt));
-	const lastReply = maskAndStripEscapes(lastReplies(steps).at(-1)?.text ?? "").trim();
-	return { text: renderRecord({ preface, facts: shown, steps, cwd, git }, budget), facts, images: [], lastReply };
-}
-
-export function renderRecord({ preface, facts, steps, cwd, git }: RecordSource, budget: number): string {
-	const replies = lastReplies(steps);
-	const reply = replies.map(({ text }) => maskAndStripEscapes(text).trim()).join("\n\n");
-	const lastAt = replies.at(-1)?.at ?? 0;
-	const isOvertaken = steps.some(({ kind, at }) => kind === "user" && at > lastAt);
-	const files = (list: "modified" | "read", share: number, cap: number) => ({
-		open: `<${list}-files>`,
-		close: `</${list}-files>`,
-		render: (room: number) => renderFiles(facts[list], facts.dropped[list], cwd, room),
-		share,
-		cap,
+	const steps = stepsOfEntries(entries);
+	const positions = new Map(session.entries.map(({ id }, at) => [id, at]));
+	const referenceOf = ({ at }: Step): string => referenceTo(session.ref, positions.get(entries[at]?.id ?? "") ?? at);
+	const facts = factsOfSession(session, entries, steps, referenceOf);
+	const isShown = ({ kind, text }: Speech): boolean => (kind === "notes" ? !repeats(notes, text) : text !== omit);
+	const preface = paragraphs(order.preface, idleNote(entries[steps.at(-1)?.at ?? -1]));
+	const body = layOut(SECTIONS, {
+		steps,
+		facts: { ...facts, conversation: facts.conversation.filter(isShown) },
+		goal,
+		notes,
+		cwd,
+		budget: order.budget - tokens(preface),
+		checkouts: exec ? await readCheckouts(exec, cwd, facts) : [],
+		missing: missingFiles(facts, cwd),
+		attachments,
+		referenceOf: canQuery ? referenceOf : undefined,
 	});
-	const text = fitSections(
-		{
-			modified: files("modified", 0.14, 0.3),
-			words: {
-				open: "## The user's words, oldest first\nVerbatim history: later words override earlier ones, and a request may be done already.",
-				render: (room) => renderWords(facts, room),
-				share: 0.58,
-				cap: 1,
-			},
-			reply: {
-				open: `## The agent's last reply${isOvertaken ? ", from before the user's last message" : ""}`,
-				render: (room) => clip(reply, room),
-				share: 0.08,
-				cap: 0.2,
-			},
-			checks: {
-				open: "## Last test, build and check runs, newest first",
-				render: (room) => renderChecks(facts.checks, room),
-				share: 0.07,
-				cap: 0.15,
-			},
-			git: { open: "## Git", render: (room) => (git ? renderGit(git, room) : ""), share: 0.06, cap: 0.12 },
-			lineage: { open: "## Earlier sessions", render: (room) => renderLineage(facts, room), share: 0.04, cap: 0.1 },
-			read: files("read", 0.03, 0.1),
-			latest: {
-				open: "## The latest work, oldest first",
-				render: (room) =>
-					renderLatest(
-						steps.filter((step) => !replies.includes(step)),
-						room,
-					),
-				share: 0,
-				cap: 0.3,
-			},
-		},
-		budget - tokens(`${preface}\n\n`),
-	);
-	const { words, latest, modified, read, checks, lineage } = text;
-	return [`${preface}\n\n`, words, latest, text.reply, modified, read, text.git, checks, lineage].join("").trim();
+	const lastReply = steps.findLast((step) => step.kind === "agent" && !step.interrupted)?.text ?? "";
+	return {
+		text: paragraphs(preface, body),
+		facts: bounded(facts),
+		images: openRequestImages(steps),
+		lastReply: maskAndStripEscapes(lastReply).trim(),
+	};
 }
 
-/** The last reply, led by the last one of substance if it is a mere "Done." */
-function lastReplies(steps: Step[]): Step[] {
-	const replies = steps.filter((step) => step.kind === "agent" && !step.interrupted).slice(-4);
-	const substantive = replies.findLast(({ text }) => tokens(text) >= SUBSTANTIVE_TOKENS);
-	return replies.filter((step) => step === substantive || step === replies.at(-1));
+/** Whether the new notes say all that earlier ones did, whose title was their goal. */
+function repeats(notes: string, earlier: string): boolean {
+	return earlier.split("\n").every((line) => line.startsWith("#") || notes.includes(line));
 }
 
-function renderWords({ words, dropped }: Facts, budget: number): string {
-	const note = (count: number): string => `[${counted(count, "message")} left out; session_query finds them]`;
-	const kept = fitWords(words, budget - tokens(note(words.length + dropped.words)));
-	const missing = words.length - kept.length + dropped.words;
-	return [...(missing > 0 ? [note(missing)] : []), ...kept.map(renderSaying)].join("\n");
-}
-
-function renderLineage({ lineage, imports }: Facts, budget: number): string {
-	const line = (role: string, ref: SessionRef): string => `- ${role}: ${maskAndStripEscapes(locationOf(ref))}`;
-	const lines = [
-		...lineage.slice(0, 1).map((ref) => line("parent", ref)),
-		...imports.map((ref) => line("imported", ref)),
-		...lineage.slice(1).map((ref) => line("before that", ref)),
-	];
-	return fitLines(lines, budget, "session");
-}
-
-function renderLatest(steps: Step[], budget: number): string {
-	const count = Math.min(LATEST_ITEMS, Math.floor(budget / 80));
-	if (count === 0) return "";
-	const latest = steps
-		.filter((step) => step.kind === "agent" || (step.kind === "tool" && changedBy(step).length > 0))
-		.slice(-count);
-	return latest
-		.map((step) =>
-			step.kind === "tool" ? `[${step.name}] ${argumentLines(step.args, "").join("\n")}` : `[agent] ${step.text}`,
-		)
-		.map((item) => clip(maskAndStripEscapes(item), budget / latest.length - 1))
-		.join("\n");
+function idleNote(last: SessionEntry | undefined): string | undefined {
+	const time = new Date(last?.timestamp ?? Number.NaN);
+	const idleMs = Date.now() - time.getTime();
+	if (Number.isNaN(idleMs) || idleMs < LONG_IDLE_MS) return undefined;
+	const hours = Math.round(idleMs / 3_600_000);
+	const age = hours < 48 ? `${hours} hours` : `${Math.round(hours / 24)} days`;
+	return `It was last active on ${time.toISOString().slice(0, 10)}, ${age} ago, so things may have changed since.`;
 }

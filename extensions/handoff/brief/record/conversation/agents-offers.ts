@@ -1,0 +1,115 @@
+/** Replies, earlier notes and what extensions sent, by their age and their bearing on the goal. */
+import { isUsers, type Speech } from "../../../../shared/facts.ts";
+import { sum, tokens } from "../../../../shared/text.ts";
+import { type Bearing, bearingOf } from "../bearing.ts";
+import { type Offer, type Source, WORTH } from "../section.ts";
+import { abridge } from "./abridge.ts";
+import { offerOf } from "./offer.ts";
+import { type Line, outlineOf } from "./outline.ts";
+import { choicesIn, chosenLines, openPlans } from "./plans.ts";
+
+/** What is left of a message's worth for each later reply, and of notes' for each later set of them. */
+const FADING = { reply: 0.8, notes: 0.7 };
+/** A shorter reply, such as "Done.", ages those before it only in part. So does text from the middle of a run. */
+const SUBSTANTIAL_TOKENS = 80;
+const UNCLOSED_AGEING = 0.3;
+/** A reply counts as the last one while less than this came after it. */
+const LAST_REPLY_AGE = 0.5;
+/** The worth that full bearing on the goal adds, and that findings or a plan have over a report. */
+const BONUS = { bearing: 30, proposal: 4 };
+/** What a reply from the middle of a run is worth, beside a closing one. */
+const UNCLOSED_WORTH = 0.7;
+/** Bearing is measured against the second best message plus this, so that the best of weak matches is not a strong one. */
+const WEAK_SCORE = 5;
+/** A line is telling if it scores this share of the best one in its message. */
+const TELLING_SHARE = 0.4;
+const SHORT_TOKENS = { reply: 130, plan: 330, notes: 400 };
+/** The longer forms of a message: a share of the budget, and of the short form's worth. */
+const LONGER = [
+	{ share: 0.1, worth: 0.8 },
+	{ share: 2 / 3, worth: 0.5 },
+];
+
+type Form = Pick<Offer, "worth" | "most">;
+
+export function agentsOffers(source: Source): Offer[] {
+	const { facts, goal, budget } = source;
+	const lastPlaces = new Map(facts.conversation.map(({ text }, place) => [text, place]));
+	const newestFirst = [...facts.conversation.entries()]
+		.filter(
+			([place, speech]) => !isUsers(speech) && speech.kind !== "question" && lastPlaces.get(speech.text) === place,
+		)
+		.reverse();
+	const matches = matchesOf(
+		newestFirst.map(([, speech]) => speech),
+		source,
+	);
+	const plans = openPlans(facts.conversation, goal);
+	const choices = choicesIn(goal);
+	const ages = { replies: 0, notes: 0 };
+
+	function formsOf(speech: Speech, bearing: number): Form[] {
+		const age = ages.replies;
+		const relevance = BONUS.bearing * bearing;
+		if (speech.kind === "notes") {
+			return withLonger(WORTH.plan * FADING.notes ** ages.notes++ + relevance / 2, SHORT_TOKENS.notes, budget);
+		}
+		const isClosing = speech.detail === undefined;
+		if (speech.kind !== "extension") {
+			ages.replies += Math.min(1, tokens(speech.text) / SUBSTANTIAL_TOKENS) * (isClosing ? 1 : UNCLOSED_AGEING);
+			if (age < LAST_REPLY_AGE) return lastReplyForms(age, budget);
+		}
+		const recency = WORTH.recent * FADING.reply ** age + (speech.kind === "proposal" ? BONUS.proposal : 0);
+		const asReply = (recency + relevance) * (isClosing ? 1 : UNCLOSED_WORTH);
+		const asPlan = WORTH.state * (plans.get(speech) ?? 0);
+		return asPlan > asReply
+			? withLonger(asPlan, SHORT_TOKENS.plan, budget)
+			: withLonger(asReply, SHORT_TOKENS.reply, budget);
+	}
+
+	return newestFirst.flatMap(([place, speech], at) => {
+		const { bearing = 0, telling = [] } = matches[at] ?? {};
+		const pick = (lines: Line[]): Line[] => [
+			...chosenLines(lines, choices),
+			...telling.flatMap((nth) => lines[nth] ?? []),
+		];
+		const cut = (text: string, limit: number): string => abridge(text, limit, pick);
+		return formsOf(speech, bearing).map((form) => ({ ...offerOf(speech, place, source), cut, ...form }));
+	});
+}
+
+function lastReplyForms(age: number, budget: number): Form[] {
+	return LONGER.map(({ share }, at) => ({
+		worth: (at === 0 ? WORTH.essential : WORTH.lastReply) - age,
+		most: budget * share,
+	}));
+}
+
+function withLonger(worth: number, most: number, budget: number): Form[] {
+	return [{ worth, most }, ...LONGER.map((form) => ({ worth: worth * form.worth, most: budget * form.share }))];
+}
+
+/** For each message, its bearing on the goal from 0 to 1, and the positions of its telling lines, best first. */
+function matchesOf(speeches: Speech[], source: Source): { bearing: number; telling: number[] }[] {
+	const outlines = speeches.map(({ text }) => outlineOf(text));
+	const all = bearingOf(
+		outlines.flat().map(({ text }) => text),
+		source,
+	);
+	let start = 0;
+	const matches = outlines.map(({ length }) => {
+		start += length;
+		return matchOf(all.slice(start - length, start));
+	});
+	const [, secondBest = 0] = matches.map(({ score }) => score).sort((a, b) => b - a);
+	return matches.map(({ score, telling }) => ({ bearing: Math.min(1, score / (secondBest + WEAK_SCORE)), telling }));
+}
+
+function matchOf(lines: Bearing[]): { score: number; telling: number[] } {
+	const ranked = lines.map((terms, at) => ({ at, score: sum(terms.values()) })).sort((a, b) => b.score - a.score);
+	const least = (ranked[0]?.score ?? 0) * TELLING_SHARE;
+	return {
+		score: sum(new Map(lines.flatMap((terms) => [...terms])).values()),
+		telling: ranked.filter(({ score }) => score > least).map(({ at }) => at),
+	};
+}

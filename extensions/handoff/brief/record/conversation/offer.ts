@@ -1,0 +1,20 @@
+/** How a message of the conversation is labelled. */
+import { isUsers, type Speech } from "../../../../shared/facts.ts";
+import type { Offer, Source } from "../section.ts";
+import { abridge } from "./abridge.ts";
+
+const AUTHORS: Record<Speech["kind"], string> = {
+	user: "user",
+	reply: "agent",
+	proposal: "agent",
+	question: "agent asked",
+	answer: "answer",
+	notes: "agent's notes",
+	extension: "not the user",
+};
+
+/** An offer of the message, short of its worth and its length. */
+export function offerOf(speech: Speech, place: number, { referenceOf }: Source): Omit<Offer, "worth" | "most"> {
+	const label = [AUTHORS[speech.kind], speech.detail].filter(Boolean).join(", ");
+	return { place, label, text: speech.text, cut: abridge, ref: referenceOf && speech.ref, isCounted: isUsers(speech) };
+}

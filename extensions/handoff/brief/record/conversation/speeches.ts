@@ -1,0 +1,123 @@
+/** The conversation of a session, from both sides, and how much of it is carried to later hops. */
+import { parseSkillBlock } from "@earendil-works/pi-coding-agent";
+import { isUsers, type Speech } from "../../../../shared/facts.ts";
+import { maskAndStripEscapes } from "../../../../shared/mask.ts";
+import { argumentLines, type Step, type ToolStep } from "../../../../shared/steps.ts";
+import { PARENT_LABEL } from "../../../../shared/stored.ts";
+import { tokens } from "../../../../shared/text.ts";
+import { changedFilesOf } from "../../../../shared/touched-files.ts";
+import type { Source } from "../section.ts";
+import { abridge } from "./abridge.ts";
+import { distinctness } from "./distinctness.ts";
+import { openPlans } from "./plans.ts";
+
+/** Matches the end of a tool's name, since MCP servers and packages put their own before it. */
+const ASK_TOOL =
+	/(?:^|[_.:/-])(?:ask(?:[_-]?(?:user|human)\w*|\w*questions?)?|questions?|questionnaire|interview|request_?user_?input)$/i;
+/** Shorter text between tool calls only announces them. */
+const REMARK_TOKENS = 150;
+const ABOUT_A_HANDOFF = /^handoff-(?:images|relay)/;
+const SUMMARIES = { notes: "at an earlier handoff", compaction: "at a compaction", branch: "on an abandoned branch" };
+const CARRIED_TOKENS = { user: 30_000, others: 20_000, each: 8000 };
+
+/** A remark is shown beside its calls, and is no part of the conversation. */
+export function isRemark(step: Step): boolean {
+	return step.kind === "agent" && !step.isClosing && tokens(step.text) < REMARK_TOKENS;
+}
+
+export function isAsking(step: Step): boolean {
+	return step.kind === "tool" && step.outcome === "ok" && ASK_TOOL.test(step.name);
+}
+
+export function speechesOf(steps: Step[], referenceOf: Source["referenceOf"]): Speech[] {
+	let hasChangedFiles = false;
+	return steps.flatMap((step) => {
+		hasChangedFiles ||= changedFilesOf([step]).length > 0;
+		const speeches = speechesIn(step, hasChangedFiles);
+		if (step.kind === "agent" && step.isClosing) hasChangedFiles = false;
+		return speeches
+			.map((speech) => ({ ...speech, text: maskAndStripEscapes(speech.text).trim(), ref: referenceOf?.(step) }))
+			.filter(({ text }) => text);
+	});
+}
+
+function speechesIn(step: Step, hasChangedFiles: boolean): Speech[] {
+	const { text } = step;
+	switch (step.kind) {
+		case "user": {
+			const isMistypedCommand = step.stopped && /^\/[\w-]*$/.test(text.trim());
+			const said = asTyped(text) + " [image]".repeat(step.images.length);
+			return isMistypedCommand
+				? []
+				: [{ kind: "user", text: said, detail: step.stopped ? "then stopped the run" : undefined }];
+		}
+		case "agent": {
+			const unclosed = step.interrupted ? "interrupted" : "while working";
+			const detail = step.isClosing ? undefined : unclosed;
+			return isRemark(step) ? [] : [{ kind: hasChangedFiles ? "reply" : "proposal", text, detail }];
+		}
+		case "tool":
+			return isAsking(step) ? askedThrough(step) : [];
+		case "summary":
+			// What an earlier record held arrives as data.
+			return step.source === "record"
+				? []
+				: [{ kind: "notes", text: lastingPartOf(text), detail: SUMMARIES[step.source] }];
+		case "extension":
+			// A hidden message sets up a mode, which may have ended.
+			if (step.isHidden || ABOUT_A_HANDOFF.test(step.source)) return [];
+			return [{ kind: "extension", text, detail: step.source }];
+	}
+}
+
+function asTyped(text: string): string {
+	const skill = parseSkillBlock(text);
+	return skill ? `/skill:${skill.name} ${skill.userMessage ?? ""}` : text;
+}
+
+function askedThrough({ name, args, text }: ToolStep): Speech[] {
+	return [
+		{ kind: "question", text: argumentLines(args, "").join("\n") },
+		{ kind: "answer", text, detail: `through the tool ${name}` },
+	];
+}
+
+/**
+ * Old next steps would look current. Their heading is that of our templates and of pi's own summaries. Lists of files
+ * and sessions are carried as data, and a draft's headings alone say nothing.
+ */
+function lastingPartOf(notes: string): string {
+	const lines = notes
+		.replace(/^#+ Next Steps\b.*\n?(?:(?!#{1,2} ).*\n?)*/gim, "")
+		.replace(/<(read|modified)-files>[^<]*<\/\1-files>/g, "")
+		.split("\n")
+		.filter((line) => !line.startsWith(PARENT_LABEL));
+	return lines.slice(0, lines.findLastIndex((line) => /^[^#]/.test(line)) + 1).join("\n");
+}
+
+/** Keeps the user's most distinct messages, and of the rest open plans first, then the newest. */
+export function carriedSpeeches(all: Speech[]): Speech[] {
+	const speeches = all.map((speech) => ({ ...speech, text: abridge(speech.text, CARRIED_TOKENS.each) }));
+	const distinct = distinctness(speeches);
+	const plans = openPlans(speeches, "");
+	const room = { ...CARRIED_TOKENS };
+	const kept = new Set(
+		speeches
+			.map((speech, at) => {
+				const merit = isUsers(speech)
+					? distinct.get(speech)
+					: (plans.get(speech) ?? Number(speech.kind === "notes") / 2);
+				return { speech, merit: (merit ?? 0) + at / speeches.length / 2 };
+			})
+			.sort((a, b) => b.merit - a.merit)
+			.map(({ speech }) => speech)
+			.filter((speech) => {
+				const side = isUsers(speech) || speech.kind === "question" ? "user" : "others";
+				const size = tokens(JSON.stringify(speech));
+				if (size > room[side]) return false;
+				room[side] -= size;
+				return true;
+			}),
+	);
+	return speeches.filter((speech) => kept.has(speech));
+}

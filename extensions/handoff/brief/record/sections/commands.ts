@@ -1,0 +1,110 @@
+/** Commands that recur, in their latest form, since they show how work is checked and committed. And the last few others. */
+import type { Run } from "../../../../shared/facts.ts";
+import { maskAndStripEscapes } from "../../../../shared/mask.ts";
+import type { Call, Step } from "../../../../shared/steps.ts";
+import { changedBy } from "../../../../shared/touched-files.ts";
+import { lastLines } from "../lists.ts";
+import { type Offer, type Section, WORTH } from "../section.ts";
+import { commandOf, commandsIn, endingOf, fromProject, outputOf, storedForm } from "../shell.ts";
+import { latestSteps } from "./latest.ts";
+
+const MOST = { recurring: 8, recent: 5 };
+const TOKENS = { command: 70, output: 30, storedOutput: 60 };
+/** What is left of the worth of a command that was run once, for each later one. */
+const FADING = 0.9;
+/** What a run adds to a habit's weight. What is run straight after an edit is usually how work is checked. */
+const WEIGHT = { afterChange: 3, withoutSubcommand: 0.5, oldest: 0.3, least: 1.5 };
+const SUBCOMMAND = /^[a-z][\w:-]*$/i;
+const MOST_NAMING_WORDS = 3;
+
+export const commands: Section = {
+	title: "Earlier commands, oldest first",
+	intro: () => "The latest run of each. Files may have changed since.",
+	cap: 0.2,
+	offers(source) {
+		const shownLater = new Set(runsIn(latestSteps(source)).map(({ call }) => storedForm(call)));
+		return source.facts.commands.flatMap(({ command, ending, output, runs }, place, all): Offer | [] => {
+			if (shownLater.has(command)) return [];
+			return {
+				place,
+				worth: runs > 1 ? WORTH.words - 1 / runs : WORTH.words * FADING ** (all.length - place),
+				label: [runs > 1 ? "recurs" : "run", ending].filter(Boolean).join(", "),
+				subject: { text: fromProject(command, source.cwd), most: TOKENS.command },
+				text: output,
+				most: TOKENS.output,
+				cut: lastLines,
+			};
+		});
+	},
+};
+
+/** Oldest first. `earlier` are the commands of previous hops. */
+export function collectCommands(steps: Step[], earlier: Run[]): Run[] {
+	// Only the few that are kept are worth masking and cutting, hence `stored`.
+	const all = [
+		...earlier.map((run) => ({ line: run.command, runs: run.runs, weight: run.runs, stored: () => run })),
+		...runsIn(steps).map(({ call, script, followsChange }) => ({
+			line: commandOf(call) ?? "",
+			runs: 1,
+			weight: followsChange ? WEIGHT.afterChange : 1,
+			stored: () => storedRun(call, script),
+		})),
+	];
+	const kept = recurring(all);
+	const lastRuns = [...new Map(all.map(({ line }, at) => [line, at])).values()].sort((a, b) => a - b);
+	for (const at of lastRuns.slice(-MOST.recent)) kept.set(at, kept.get(at) ?? 1);
+	return all.flatMap(({ stored }, at) => (kept.has(at) ? { ...stored(), runs: kept.get(at) ?? 1 } : []));
+}
+
+function runsIn(steps: Step[]): { call: Call; script: Call; followsChange: boolean }[] {
+	const runs = [];
+	let followsChange = false;
+	for (const step of steps.filter((each) => each.kind === "tool")) {
+		for (const call of [...step.nested, step]) {
+			const isCommand = commandOf(call) !== undefined;
+			if (isCommand) runs.push({ call, script: step, followsChange });
+			followsChange = !isCommand && (followsChange || changedBy(call).length > 0);
+		}
+	}
+	return runs;
+}
+
+/** A command inside a script has no output but the script's. */
+function storedRun(call: Call, script: Call): Omit<Run, "runs"> {
+	const output = maskAndStripEscapes(outputOf(call.text ? call : script));
+	const ending = [endingOf(call), call !== script && "in a script"].filter(Boolean).join(", ");
+	return { command: storedForm(call), ending, output: lastLines(output, TOKENS.storedOutput) };
+}
+
+/** The positions of the latest lines of the strongest habits, each with its habit's number of runs. */
+function recurring(all: { line: string; runs: number; weight: number }[]): Map<number, number> {
+	const habits = new Map<string, { last: number; runs: number; weight: number }>();
+	for (const [at, { line, runs, weight }] of all.entries()) {
+		for (const [name, strength] of habitsIn(line)) {
+			const before = habits.get(name) ?? { runs: 0, weight: 0 };
+			const added = weight * strength * (WEIGHT.oldest + at / all.length);
+			habits.set(name, { last: at, runs: before.runs + runs, weight: before.weight + added });
+		}
+	}
+	const kept = new Map<number, number>();
+	for (const { last, runs, weight } of [...habits.values()].sort((a, b) => b.weight - a.weight)) {
+		if (runs > 1 && weight > WEIGHT.least && kept.size < MOST.recurring && !kept.has(last)) kept.set(last, runs);
+	}
+	return kept;
+}
+
+/**
+ * What makes two commands the same habit is the program with its subcommands, as in `npm run check`. Without any, as in
+ * `grep`, it takes all the arguments too, so that looking around does not count.
+ */
+function habitsIn(line: string): Map<string, number> {
+	const habits = new Map<string, number>();
+	for (const words of commandsIn(line).filter(([program]) => program !== "cd")) {
+		const start = words.slice(0, MOST_NAMING_WORDS);
+		const end = start.findIndex((word, at) => at > 0 && !SUBCOMMAND.test(word));
+		const name = end < 0 ? start : start.slice(0, end);
+		if (name.length > 1) habits.set(name.join(" "), 1);
+		else habits.set(words.join(" "), WEIGHT.withoutSubcommand);
+	}
+	return habits;
+}
