@@ -1,27 +1,54 @@
-/** The handoff extension: three commands, one tool and the hooks around them. */
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { createHost } from "./handoff/core/job.ts";
+/** The handoff extension. This only wires the triggers and the participants to the core. */
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { Authorship } from "./handoff/core/authorship.ts";
+import { Handoffs } from "./handoff/core/handoffs.ts";
 import { registerLifecycle } from "./handoff/core/lifecycle.ts";
+import { registerArrival } from "./handoff/destinations/arrival.ts";
 import { registerImport } from "./handoff/import/command.ts";
-import { registerRelay } from "./handoff/relay/command.ts";
+import { carryState } from "./handoff/neighbours/carry.ts";
+import { prepareNeighbours } from "./handoff/neighbours/prepare.ts";
+import { watchSubagents } from "./handoff/neighbours/subagents.ts";
+import { waitForUserShell } from "./handoff/neighbours/user-shell.ts";
+import { registerRelay } from "./handoff/relay/relay.ts";
 import { registerHandoffCommand } from "./handoff/triggers/command.ts";
-import { registerOffer } from "./handoff/triggers/offer.ts";
+import { guardLoops } from "./handoff/triggers/loop-guard.ts";
+import { registerThresholds } from "./handoff/triggers/threshold.ts";
 import { registerHandoffTool } from "./handoff/triggers/tool.ts";
 import { registerCards } from "./handoff/views/cards.ts";
 import { registerHint } from "./handoff/views/hint.ts";
+import { showProgress } from "./handoff/views/progress.ts";
 import { versionProblem } from "./shared/pi-version.ts";
+import { reportBadSettings, watchSettings } from "./shared/settings.ts";
 import { tell } from "./shared/tell.ts";
+import { watchTrust } from "./shared/trust.ts";
 
 export default function handoff(pi: ExtensionAPI): void {
 	const problem = versionProblem();
 	if (problem) return void pi.on("session_start", (_event, ctx) => tell(ctx, problem, "warning"));
-	const host = createHost(pi);
-	registerLifecycle(host);
-	registerHandoffCommand(host);
-	registerHandoffTool(host);
-	registerOffer(host);
-	registerImport(host);
-	registerRelay(host);
+	watchSettings(pi);
+	watchTrust(pi);
+	pi.on("session_start", (_event, ctx) => reportBadSettings(pi, ctx));
+
+	// Input meets these three in this order, and each may keep it from the next.
+	const authorship = new Authorship();
+	const handoffs = new Handoffs(pi, authorship);
+	registerLifecycle(pi, handoffs, authorship);
+	registerArrival(pi, handoffs, authorship);
+	authorship.markMessages(pi);
+
+	const relayLine = registerRelay(pi, handoffs, authorship);
+	const isInRelay = (ctx: ExtensionContext): boolean => relayLine(ctx) !== undefined;
+	handoffs.join(guardLoops(pi, isInRelay));
+	handoffs.join(waitForUserShell(pi));
+	handoffs.join(prepareNeighbours(pi));
+	handoffs.join(carryState(pi));
+	handoffs.join(showProgress(pi, handoffs));
+	watchSubagents(pi);
+
+	registerHandoffCommand(pi, handoffs, relayLine);
+	registerHandoffTool(pi, handoffs, relayLine);
+	registerThresholds(pi, handoffs, isInRelay);
+	registerImport(pi, handoffs);
 	registerCards(pi);
 	registerHint(pi);
 }

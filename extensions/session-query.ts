@@ -6,6 +6,7 @@ import { Query, type QueryDetails } from "./session-query/tool-shape.ts";
 import { keepUnsavedParents, unsaved } from "./session-query/unsaved.ts";
 import { view } from "./session-query/view.ts";
 import { versionProblem } from "./shared/pi-version.ts";
+import { watchSettings } from "./shared/settings.ts";
 
 /** Loaded at the first query, which keeps the search engine out of pi's start. */
 let engine: Promise<typeof import("./session-query/query.ts")> | undefined;
@@ -13,6 +14,7 @@ let engine: Promise<typeof import("./session-query/query.ts")> | undefined;
 export default function sessionQuery(pi: ExtensionAPI): void {
 	// The handoff extension says so.
 	if (versionProblem()) return;
+	watchSettings(pi);
 	registerSkill(pi);
 	keepUnsavedParents(pi);
 	const readInLoop = createLoopReader(pi);

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { parseArguments } from "../extensions/handoff/commands/flags.ts";
+import { formatArguments, parseArguments } from "../extensions/handoff/commands/flags.ts";
 
 fc.configureGlobal({ seed: 20_270_102, numRuns: 150 });
 
@@ -36,10 +36,36 @@ describe("the flag parser", () => {
 			fc.property(fc.array(word), (words) => {
 				const input = words.join(" ");
 				try {
-					expect(input.trim().endsWith(parseArguments(input, flags).text)).toBe(true);
+					expect(input).toContain(parseArguments(input, flags).text);
 				} catch (error) {
 					expect(error.message).toMatch(/^(Unknown flag )?--/);
 				}
+			}),
+		);
+	});
+});
+
+describe("flags at the end", () => {
+	const flags = { go: { help: "" }, cwd: { help: "", value: "DIR" } };
+
+	test.each([
+		["fix the --force flag --go --cwd ../b", { go: true, cwd: "../b" }, "fix the --force flag"],
+		['--go it\'s here --cwd "my folder"', { go: true, cwd: "my folder" }, "it's here"],
+		["remove --force --go", { go: true }, "remove --force"],
+		["explain --go to me", {}, "explain --go to me"],
+		["drop --go --force", {}, "drop --go --force"],
+		["-- explain --go", {}, "explain --go"],
+		["run npm test -- --go", {}, "run npm test -- --go"],
+	])("%s", (input, values, text) => {
+		expect(parseArguments(input, flags)).toEqual({ values, text });
+	});
+
+	test("formatted arguments parse back as they were", async () => {
+		const value = fc.stringMatching(/^[\w/ '.=-]+$/);
+		await fc.assert(
+			fc.property(fc.boolean(), value, fc.string(), (go, cwd, text) => {
+				const values = { cwd, ...(go && { go }) };
+				expect(parseArguments(formatArguments(values, text), flags)).toEqual({ values, text: text.trim() });
 			}),
 		);
 	});

@@ -30,8 +30,9 @@ async function writingWithHeld(options, command = "/handoff go on") {
 test("held input is shown, follows the notes in order, and counts as the user's words later", async () => {
 	const { pi, writer } = await writingWithHeld();
 	expect(pi.events.findLast(({ method }) => method === "setWidget").widgetLines.slice(1)).toEqual([
-		"Held: HELD-ONE",
-		"Held: HELD-TWO",
+		"2 messages held:",
+		"- HELD-ONE",
+		"- HELD-TWO",
 	]);
 	writer.release();
 	const { conversation } = await pi.say(await until(() => pi.editorTexts()[0]));

@@ -83,7 +83,9 @@ test("after kill -9 it resumes where it was, and its earlier sessions point onwa
 	await again.prompt("/handoff-relay --resume");
 	await again.notice(/stopped without handing off \(3 of 10/);
 	await again.prompt("/handoff --back");
-	expect(await again.told("/handoff-relay --resume")).toEqual([expect.stringMatching(/went on in/)]);
+	expect(await again.told("/handoff-relay --status")).toEqual([expect.stringMatching(/went on in/)]);
+	await again.say("/handoff-relay --resume");
+	expect(again.notices()).toContainEqual(expect.stringMatching(/^Relay on: 3 of 10/));
 });
 
 test("a relay that stopped between two sessions resumes from its saved brief", async () => {

@@ -25,7 +25,7 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 			await tui.submit("/handoff fix the lexer");
 			await tui.sees(/writing the notes \(Esc cancels/);
 			await tui.submit("HELD-TEXT");
-			await tui.sees(/Held: HELD-TEXT/);
+			await tui.sees(/1 message held:\s+- HELD-TEXT/);
 			tui.type("HALF-TYPED");
 			writer.release({ text: NOTES, chunkMs: 100 });
 			await tui.sees(/SCRIPTED-NOTES[\s\S]*writing the notes/);
@@ -43,7 +43,7 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 		await tui.submit(`/handoff --writer ${writer} go on`);
 		await writing.reached();
 		await tui.submit("HELD-TEXT");
-		await tui.sees(/Held: HELD-TEXT/);
+		await tui.sees(/1 message held:\s+- HELD-TEXT/);
 		tui.keys("Escape");
 		await tui.sees(/Handoff cancelled[\s\S]*─\nHELD-TEXT/);
 		tui.keys("Enter");
@@ -104,7 +104,7 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 		await tui.submit("/handoff-relay --max-cost 5 Work.");
 		await tui.sees(/RELAY-DONE[\s\S]*relay: 3 of 10 handoffs, \$0\.\d+ of \$5\.00 spent/);
 		await tui.submit("/handoff --back");
-		await tui.sees(/Handed off to "next item"/);
+		await tui.sees(/Handed off to "Parser work: next item \(3\)"/);
 		expect(world.requests).toHaveLength(8);
 	});
 

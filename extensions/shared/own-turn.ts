@@ -26,7 +26,7 @@ export interface OwnTurn {
 	 * Builds the request from the messages that every `context` handler has let through. `material` is what those
 	 * handlers left of the text below. Returning nothing gives up, and lets the session's request go out as it is.
 	 */
-	request: (messages: AgentMessage[], attempt: Attempts, material: string) => AgentMessage[] | undefined;
+	request: (messages: AgentMessage[], attempt: Attempts, material?: string) => AgentMessage[] | undefined;
 	/** Text from outside the session. It is logged as a hidden message, so that redactions reach it. Needs an idle pi. */
 	material?: string;
 	judge?: Judge;
@@ -55,12 +55,16 @@ export function standaloneRequest(system: string, text: string): AgentMessage[] 
 	return [{ role: "system", content: system, timestamp: Date.now() }, userMessage(text)];
 }
 
-function isTrigger(message: AgentMessage): message is Extract<AgentMessage, { role: "custom" }> {
+export function isTrigger(message: AgentMessage): message is Extract<AgentMessage, { role: "custom" }> {
 	return message.role === "custom" && message.customType === TRIGGER_MESSAGE;
 }
 
 /** The turns under way, which need to see their triggers. */
 const underWay = new WeakSet<ExtensionAPI>();
+
+export function isOwnTurnUnderWay(pi: ExtensionAPI): boolean {
+	return underWay.has(pi);
+}
 
 /** A crash or an abort can leave a trigger in the log without the entry that withdraws it. */
 export function hideStaleTriggers(pi: ExtensionAPI): void {
@@ -123,7 +127,8 @@ export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnT
 			if (failure) turn.onFailing?.(false);
 			failure = undefined;
 			const context = messages.filter((message) => !isTrigger(message));
-			const request = turn.request(context, attempts, contentText(messages.findLast(isTrigger)?.content ?? ""));
+			const material = turn.material && contentText(messages.findLast(isTrigger)?.content ?? "");
+			const request = turn.request(context, attempts, material);
 			if (request) isAsking = true;
 			else void end(new Error("its question was no longer in the context"));
 			return { messages: request ?? context };

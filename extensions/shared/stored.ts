@@ -13,16 +13,24 @@ export const RECORD_MESSAGE = "handoff-record";
 export const IMPORT_MESSAGE = "handoff-import";
 /** Starts a turn of our own when no run is going. It never reaches a model as it stands. */
 export const TRIGGER_MESSAGE = "handoff-trigger";
+/** What the agent is told about a relay. */
+export const RELAY_NOTICE_MESSAGE = "handoff-relay-notice";
 export const PARENT_LABEL = "**Parent session:**";
 
 const version = Type.Literal(FORMAT_VERSION);
 const optionalText = Type.Optional(Type.String());
 const strings = Type.Array(Type.String());
 
+const images = Type.Array(Type.Object({ type: Type.Literal("image"), data: Type.String(), mimeType: Type.String() }));
+
 const Message = Type.Object({
 	text: Type.String(),
-	images: Type.Array(Type.Object({ type: Type.Literal("image"), data: Type.String(), mimeType: Type.String() })),
+	images,
 	byUser: Type.Boolean(),
+	/** Who sent it, if not the user. */
+	source: optionalText,
+	/** Opens it in the parent. */
+	reference: optionalText,
 });
 export type Message = Static<typeof Message>;
 
@@ -35,8 +43,16 @@ const briefFields = {
 	id: Type.String(),
 	goal: Type.String(),
 	facts: Facts,
-	/** `models` are `provider/id`: the one wanted, then the parent's in case that one has gone. */
-	setup: Type.Object({ models: strings, level: Type.String(), tools: strings }),
+	/** The successor's name, and the part of it that the user chose. */
+	name: optionalText,
+	topic: optionalText,
+	/** The successor's folder, if it is not the parent's. */
+	cwd: optionalText,
+	/**
+	 * `models` are `provider/id`: the one wanted, then the parent's in case that one has gone. `tools` are turned on and
+	 * `toolsOff` off. Without that list, all others are off.
+	 */
+	setup: Type.Object({ models: strings, level: Type.String(), tools: strings, toolsOff: Type.Optional(strings) }),
 	card: Type.Object({ contextTokens: Type.Number(), cost: Type.Number(), lastReply: Type.String() }),
 };
 
@@ -46,14 +62,38 @@ const Brief = Type.Object({
 	record: Type.String(),
 	notes: Type.String(),
 	unanswered: Type.Array(Message),
+	/** Those of the open request. */
+	images: Type.Optional(images),
+	/** The tokens that open messages may take. */
+	room: Type.Optional(Type.Number()),
 });
 export type Brief = Static<typeof Brief>;
 
-/** `generated` holds the draft's lines that the user did not write. */
-const Arrival = Type.Object({ ...briefFields, draft: Type.String(), generated: Type.String() });
+const Arrival = Type.Object({
+	...briefFields,
+	draft: Type.String(),
+	/** The draft's lines that the user did not write. */
+	generated: Type.String(),
+	notes: optionalText,
+	/** The parent went on beside this session. */
+	isSide: Type.Optional(Type.Boolean()),
+	/** The kinds of other extensions' state that came along, and those that did not. */
+	carried: Type.Optional(strings),
+	leftBehind: Type.Optional(strings),
+});
 export type Arrival = Static<typeof Arrival>;
 
-const Import = Type.Object({ version, source: SessionRef, cost: Type.Number() });
+const Link = Type.Object({
+	version,
+	id: Type.String(),
+	path: Type.String(),
+	name: optionalText,
+	isSide: Type.Optional(Type.Boolean()),
+});
+export type Link = Static<typeof Link>;
+
+/** An import comes from a session or from a Markdown `file`. */
+const Import = Type.Object({ version, source: Type.Optional(SessionRef), file: optionalText, cost: Type.Number() });
 export type Import = Static<typeof Import>;
 
 /** `spent` is the relay's cost up to this entry. `ended` says why it is over. */
@@ -73,7 +113,7 @@ const SCHEMAS = {
 	"handoff-brief": Brief,
 	"handoff-held": Type.Object({ version, id: Type.String(), message: Message }),
 	"handoff-returned": Type.Object({ version, id: Type.String() }),
-	"handoff-link": Type.Object({ version, id: Type.String(), path: Type.String() }),
+	"handoff-link": Link,
 	"handoff-relay": Relay,
 	/** The user's thinking level, noted before it is lowered for one request. */
 	"handoff-thinking": Type.Object({ version, level: Type.String() }),
@@ -118,7 +158,7 @@ export function arrivalOf(entries: SessionEntry[]): Arrival | undefined {
 /** Newest first. */
 export function importsOf(entries: SessionEntry[]): SessionRef[] {
 	return allOf(IMPORT_MESSAGE, entries)
-		.map(({ source }) => source)
+		.flatMap(({ source }) => source ?? [])
 		.reverse();
 }
 

@@ -1,33 +1,48 @@
 /** The text that waits in the successor's editor. It starts with a heading, so pi can never run it as `!` or `/`. */
-import { maskAndStripEscapes } from "../../shared/mask.ts";
-import { type Brief, type Message, PARENT_LABEL } from "../../shared/stored.ts";
-import { oneLine, paragraphs, plain } from "../../shared/text.ts";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { quote } from "../../shared/quote.ts";
+import { type Arrival, type Brief, type Message, PARENT_LABEL } from "../../shared/stored.ts";
+import { paragraphs, plain } from "../../shared/text.ts";
+import { fitMessages } from "./open-messages.ts";
 
 export const DEFAULT_GOAL = "Continue the current work";
 const MESSAGES_HEADING = "## Messages not answered yet";
 
+type CustomMessage = Parameters<ExtensionAPI["sendMessage"]>[0];
+
 /** `generated` is the draft without the user's own lines, which is how a later hop tells them apart. */
 export function composeDraft(brief: Brief, messages: Message[]): { draft: string; generated: string } {
-	const [parent] = brief.facts.lineage;
 	const title = `# ${brief.goal}`;
-	const source = `${PARENT_LABEL} \`${parent?.path ?? parent?.id}\`${parent?.path ? "" : " (not saved)"}`;
-	const body = paragraphs(source, brief.notes);
-	const texts = (list: Message[]): string[] => list.map(({ text }) => text);
+	const body = paragraphs(parentLine(brief), brief.notes);
+	const fitted = fitMessages(messages, brief.room ?? Number.POSITIVE_INFINITY);
+	const notTheUsers = fitted.filter(({ byUser }) => !byUser);
 	return {
-		draft: plain(paragraphs(title, body, messages.length > 0 && MESSAGES_HEADING, ...texts(messages))),
-		generated: plain(
-			paragraphs(
-				!brief.goalByUser && title,
-				body,
-				MESSAGES_HEADING,
-				...texts(messages.filter(({ byUser }) => !byUser)),
-			),
-		),
+		draft: plain(paragraphs(title, body, fitted.length > 0 && MESSAGES_HEADING, ...fitted.map(labelled))),
+		generated: plain(paragraphs(!brief.goalByUser && title, body, MESSAGES_HEADING, ...notTheUsers.map(labelled))),
 	};
 }
 
-/** With no goal of its own, a successor is named after what its parent was for. */
-export function successorName({ goal, facts }: Pick<Brief, "goal" | "facts">): string {
-	const inherited = goal === DEFAULT_GOAL && facts.lineage[0]?.name;
-	return oneLine(maskAndStripEscapes(inherited ? `${inherited.replace(/ \(continued\)$/, "")} (continued)` : goal), 25);
+export function isDraftOf(arrival: Arrival, text: string): boolean {
+	return text.startsWith(plain(paragraphs(`# ${arrival.goal}`, parentLine(arrival))));
+}
+
+function parentLine({ facts: { lineage } }: Pick<Brief, "facts">): string {
+	const [parent] = lineage;
+	return `${PARENT_LABEL} \`${parent?.path ?? parent?.id}\`${parent?.path ? "" : " (not saved)"}`;
+}
+
+function labelled({ text, byUser, source = "extension" }: Message): string {
+	return byUser ? text : quote(`${source}, not the user`, text);
+}
+
+/** The editor holds only text, so images travel beside it. */
+export function imageMessage(images: Message["images"]): CustomMessage {
+	const caption = { type: "text", text: "Images attached to messages that were sent around a handoff:" } as const;
+	return { customType: "handoff-images", content: [caption, ...images], display: true };
+}
+
+/** An extension's input as a labelled message, which joins the context and starts no run. */
+export function extensionInput(message: Message): CustomMessage {
+	const text = { type: "text", text: labelled(message) } as const;
+	return { customType: "handoff-extension-input", content: [text, ...message.images], display: true };
 }

@@ -1,9 +1,10 @@
-/** What a handoff writes into its parent's log, so that it survives a crash, and reading it back. */
-import { existsSync } from "node:fs";
-import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { allOf, type Brief, type Message, type Stored } from "../../shared/stored.ts";
+/** Reads back what handoffs wrote into a session's log, by which they survive a crash. */
+import { existsSync, readFileSync } from "node:fs";
+import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { type Arrival, allOf, arrivalOf, type Brief, dataOf, type Link, type Message } from "../../shared/stored.ts";
 
-export { save } from "../../shared/stored.ts";
+/** The start of a line that pi wrote for a user message. */
+const USER_MESSAGE_LINE = /^\{"type":"message",[^{\n]*\{"role":"user"/m;
 
 export function heldFor(id: string, entries: SessionEntry[]): Message[] {
 	return allOf("handoff-held", entries).flatMap((held) => (held.id === id ? held.message : []));
@@ -17,17 +18,58 @@ export function interruptedIds(entries: SessionEntry[]): string[] {
 	return [...new Set(allOf("handoff-held", entries).map(({ id }) => id))].filter((id) => !settled.has(id));
 }
 
-/** pi first writes a session's file at its first message, so a successor exists once its draft was sent. */
-export function successors(entries: SessionEntry[]): Stored<"handoff-link">[] {
+/** The successors that have a file, oldest first. pi writes one at a session's first message. */
+export function linksOf(entries: SessionEntry[]): Link[] {
 	return allOf("handoff-link", entries).filter(({ path }) => existsSync(path));
 }
 
+/** A file alone does not say so: a side session has one from the start, and an extension's message makes one. */
+export function wasSent({ path }: Link): boolean {
+	return USER_MESSAGE_LINE.test(readFileSync(path, "latin1"));
+}
+
+/** The last brief, unless its draft was sent. */
 export function unsentBrief(entries: SessionEntry[]): Brief | undefined {
 	const brief = allOf("handoff-brief", entries).at(-1);
-	return brief && !successors(entries).some(({ id }) => id === brief.id) ? brief : undefined;
+	return brief && !linksOf(entries).some((link) => link.id === brief.id && wasSent(link)) ? brief : undefined;
 }
 
 /** An unsent brief that no conversation has followed. */
-export function freshUnsentBrief(entries: SessionEntry[]): Brief | undefined {
-	return unsentBrief(entries.slice(entries.findLastIndex((entry) => entry.type === "message") + 1));
+export function freshUnsentBrief(branch: SessionEntry[]): Brief | undefined {
+	return unsentBrief(sinceConversation(branch));
+}
+
+export function isUpToDate({ id }: Brief, branch: SessionEntry[]): boolean {
+	return sinceConversation(branch).some((entry) => dataOf("handoff-brief", entry)?.id === id);
+}
+
+/** A writer's turn is no conversation, since its reply is withdrawn. */
+function sinceConversation(branch: SessionEntry[]): SessionEntry[] {
+	const withdrawn = new Set<string>();
+	const last = branch.findLastIndex((entry) => {
+		if (entry.type === "context_edit" && !entry.replacement) withdrawn.add(entry.targetId);
+		return entry.type === "message" && entry.message.role !== "system" && !withdrawn.has(entry.id);
+	});
+	return branch.slice(last + 1);
+}
+
+export function hasConversation({ sessionManager }: ExtensionContext): boolean {
+	return sessionManager.getEntries().some((entry) => entry.type === "message" && entry.message.role === "user");
+}
+
+/** What this session arrived with, as long as its draft has not been sent. */
+export function waitingArrival(ctx: ExtensionContext): Arrival | undefined {
+	return hasConversation(ctx) ? undefined : arrivalOf(ctx.sessionManager.getEntries());
+}
+
+/** A handoff opened this session, and its agent has not answered or done anything yet. */
+export function isFreshSuccessor({ sessionManager }: ExtensionContext): boolean {
+	const entries = sessionManager.getEntries();
+	const hasReply = entries.some((entry) => {
+		const message = entry.type === "message" && entry.message;
+		return (
+			message && message.role === "assistant" && message.stopReason !== "error" && message.stopReason !== "aborted"
+		);
+	});
+	return !hasReply && arrivalOf(entries) !== undefined;
 }

@@ -1,59 +1,117 @@
-/** A command's arguments: flags first, then text that is taken verbatim. A lone `--` ends the flags. */
-import { parseArgs } from "node:util";
+/**
+ * A command's arguments: flags, then text that is taken verbatim, then flags again. At the end only the command's own
+ * flags count, so that other dashes stay text. After a lone `--` everything is text.
+ */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { didYouMean } from "../../shared/suggest.ts";
 
-interface Flag {
+export interface Flag {
 	help: string;
 	/** The placeholder of the flag's value, if it takes one. */
 	value?: string;
-	choices?: (ctx: ExtensionContext) => string[];
+	choices?: (ctx: ExtensionContext, typed: string) => string[];
 	/** The flag is a command of its own. It takes no text, and only the flags listed here. */
 	alone?: string[];
+	/** The flags that make no sense beside this one. */
+	excludes?: string[];
 }
 export type Flags = Record<string, Flag>;
 export type Values<F extends Flags> = { [K in keyof F]?: F[K] extends { value: string } ? string : boolean };
 
-const LEADING_FLAG = /\s*(--[^\s=]+)(=\S*)?/y;
-const VALUE = /\s+(?!--)(\S+)/y;
+/** A flag as it was typed, and where it ends. */
+interface Given {
+	name: string;
+	value: string | undefined;
+	end: number;
+}
 
-/** Splits off the leading flags without judging them. */
-export function splitArguments(input: string, flags: Flags): { words: string[]; text: string } {
-	const words: string[] = [];
-	let at = 0;
-	const take = (pattern: RegExp): RegExpExecArray | null => {
-		pattern.lastIndex = at;
-		const match = pattern.exec(input);
-		if (match) at = pattern.lastIndex;
-		return match;
-	};
-	for (let match = take(LEADING_FLAG); match; match = take(LEADING_FLAG)) {
-		const [, flag = "", inline] = match;
-		const value = inline === undefined && flags[flag.slice(2)]?.value ? take(VALUE)?.[1] : undefined;
-		words.push(flag + (value === undefined ? (inline ?? "") : `=${value}`));
+const FLAG = /\s*--([^\s=]+)(=?)/y;
+const VALUE = /"([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S*)/y;
+const GAP_BEFORE_VALUE = /\s+(?!--)(?=\S)/y;
+const LONE_DASHES = /(?<!\S)--(?!\S)/;
+
+function matchAt(pattern: RegExp, input: string, at: number): RegExpExecArray | null {
+	pattern.lastIndex = at;
+	return pattern.exec(input);
+}
+
+export function flagNamed(flags: Flags, name: string): Flag | undefined {
+	return Object.hasOwn(flags, name) ? flags[name] : undefined;
+}
+
+/** The flags that follow one another from `start` on, without judging them. */
+function flagsFrom(input: string, start: number, flags: Flags): Given[] {
+	const given: Given[] = [];
+	let end = start;
+	for (let match = matchAt(FLAG, input, end); match; match = matchAt(FLAG, input, end)) {
+		const [whole, name = "", equals] = match;
+		end += whole.length;
+		const gap = !equals && flagNamed(flags, name)?.value ? matchAt(GAP_BEFORE_VALUE, input, end)?.[0] : undefined;
+		const value = equals || gap ? matchAt(VALUE, input, end + (gap?.length ?? 0)) : null;
+		if (value) end = value.index + value[0].length;
+		given.push({ name, value: value?.slice(1).find((part) => part !== undefined), end });
 	}
-	take(/\s*--(?=\s|$)/y);
-	return { words, text: input.slice(at).trim() };
+	return given;
+}
+
+/** The known flags with which `text` ends, and where they begin. */
+function flagsAtEnd(text: string, flags: Flags): { given: Given[]; start: number } {
+	const dashes = /(?<=\s)--\S/g;
+	for (let match = dashes.exec(text); match; match = dashes.exec(text)) {
+		const run = flagsFrom(text, match.index, flags);
+		const end = run.at(-1)?.end ?? dashes.lastIndex;
+		const firstKnown = run.findLastIndex(({ name }) => !flagNamed(flags, name)) + 1;
+		if (end === text.length) return { given: run.slice(firstKnown), start: run[firstKnown - 1]?.end ?? match.index };
+		dashes.lastIndex = end;
+	}
+	return { given: [], start: text.length };
+}
+
+export function splitArguments(input: string, flags: Flags): { given: Given[]; text: string; isAllText: boolean } {
+	const leading = flagsFrom(input, 0, flags);
+	const rest = input.slice(leading.at(-1)?.end ?? 0).trim();
+	if (LONE_DASHES.test(rest)) return { given: leading, text: rest.replace(/^--(?!\S)/, "").trim(), isAllText: true };
+	const { given, start } = flagsAtEnd(rest, flags);
+	return {
+		given: [...leading, ...given],
+		text: given.length > 0 ? rest.slice(0, start).trim() : rest,
+		isAllText: false,
+	};
 }
 
 export function parseArguments<F extends Flags>(input: string, flags: F): { values: Values<F>; text: string } {
-	const { words, text } = splitArguments(input, flags);
-	const { values } = parseArgs({ args: words, strict: false });
-	for (const word of words) {
-		const name = word.slice(2).split("=")[0] ?? "";
-		const flag = Object.hasOwn(flags, name) ? flags[name] : undefined;
+	const { given, text } = splitArguments(input, flags);
+	const names = [...new Set(given.map(({ name }) => name))];
+	for (const { name, value } of given) {
+		const flag = flagNamed(flags, name);
 		if (!flag) {
 			const known = Object.keys(flags).map((each) => `--${each}`);
 			throw new Error(`Unknown flag --${name}.${didYouMean(`--${name}`, known) || " --help lists the flags."}`);
 		}
-		const value = values[name];
-		if (flag.value && (value === true || !value)) throw new Error(`--${name} needs a value: ${flag.value}.`);
-		if (!flag.value && value !== true) throw new Error(`--${name} takes no value.`);
-		const other = flag.alone && Object.keys(values).find((each) => each !== name && !flag.alone?.includes(each));
+		if (flag.value && !value) throw new Error(`--${name} needs a value: ${flag.value}.`);
+		if (!flag.value && value !== undefined) throw new Error(`--${name} takes no value.`);
+		const clashes = (other: string): boolean =>
+			flag.alone ? !flag.alone.includes(other) : !!flag.excludes?.includes(other);
+		const other = names.find((each) => each !== name && clashes(each));
 		if (other) throw new Error(`--${name} does not go with --${other}.`);
-		if (flag.alone && text) throw new Error(`--${name} takes no text after it.`);
+		if (flag.alone && text) throw new Error(`--${name} takes no text. To keep it as text, put -- before the text.`);
 	}
-	return { values: values as Values<F>, text };
+	return { values: Object.fromEntries(given.map(({ name, value }) => [name, value ?? true])) as Values<F>, text };
+}
+
+/** A value as it has to be typed. */
+export function quoteValue(value: string): string {
+	if (!/\s|^["']/.test(value)) return value;
+	return value.includes('"') ? `'${value}'` : `"${value}"`;
+}
+
+/** The input that `parseArguments` turns into these. */
+export function formatArguments(values: Record<string, string | boolean | undefined>, text = ""): string {
+	const words = Object.entries(values).flatMap(([name, value]) => {
+		if (!value) return [];
+		return value === true ? `--${name}` : `--${name}=${quoteValue(value)}`;
+	});
+	return [...words, "--", text].join(" ");
 }
 
 export function helpText(usage: string, flags: Flags): string {

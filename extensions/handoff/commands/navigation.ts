@@ -1,35 +1,74 @@
-/** `/handoff --back` and `--next`. */
-import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+/** Going to a related session. */
+import type { ExtensionAPI, ExtensionCommandContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { Cancelled } from "../../shared/reply.ts";
 import { stampOf } from "../../shared/session-file.ts";
 import { allOf } from "../../shared/stored.ts";
-import { tell } from "../../shared/tell.ts";
-import { successorName } from "../brief/draft.ts";
-import { successors, unsentBrief } from "../brief/journal.ts";
+import { linksOf, unsentBrief, wasSent } from "../brief/journal.ts";
+import { nameOfSuccessor } from "../brief/name.ts";
 
-export async function goBack(ctx: ExtensionCommandContext): Promise<void> {
+type Message = Parameters<ExtensionAPI["sendMessage"]>[0];
+
+export interface SuccessorEntry {
+	/** The handoff's. */
+	id: string;
+	name: string;
+	/** Absent for the unsent brief, which is resumed and not opened. */
+	path?: string;
+	isSide: boolean;
+	isSent: boolean;
+}
+
+/** Where `--next` can go, oldest first. A draft that a later one replaced is not among them. */
+export function successorsOf(entries: SessionEntry[]): SuccessorEntry[] {
+	const names = new Map(allOf("handoff-brief", entries).map((brief) => [brief.id, nameOfSuccessor(brief)]));
+	const saved = linksOf(entries)
+		.map((link) => ({ isSide: false, ...link, name: link.name ?? names.get(link.id) ?? "", isSent: wasSent(link) }))
+		.filter(({ isSide, isSent }) => isSide || isSent);
+	const unsent = unsentBrief(entries);
+	return unsent ? [...saved, { id: unsent.id, name: nameOfSuccessor(unsent), isSide: false, isSent: false }] : saved;
+}
+
+export function describeSuccessor({ name, isSide, isSent }: SuccessorEntry): string {
+	const marks = [isSide && "side session", !isSent && "draft not sent"].filter(Boolean);
+	return marks.length > 0 ? `${name} (${marks.join(", ")})` : name;
+}
+
+/** Nothing if the user closes the list. */
+export async function chooseSuccessor(ctx: ExtensionCommandContext): Promise<SuccessorEntry | undefined> {
+	const all = successorsOf(ctx.sessionManager.getEntries());
+	if (all.length === 0) throw new Error("This session has no successor.");
+	if (all.length === 1 || !ctx.hasUI) return all.at(-1);
+	const labels = all.map((successor, at) => `${at + 1}. ${describeSuccessor(successor)}`);
+	return all[labels.indexOf((await ctx.ui.select("Go to which successor?", labels.toReversed())) ?? "")];
+}
+
+export function parentOf(ctx: ExtensionCommandContext): string {
 	const parent = ctx.sessionManager.getHeader()?.parentSession;
 	if (!parent) throw new Error("This session has no saved parent.");
+	return parent;
+}
+
+/** Switches to a session. `command` is one that the user typed here and that belongs there; `messages` go before it. */
+export async function goTo(
+	ctx: ExtensionCommandContext,
+	path: string,
+	command?: string,
+	messages: Message[] = [],
+): Promise<void> {
 	// pi would open a missing file as an empty session.
-	await stampOf(parent);
-	await go(ctx, parent);
-}
-
-export async function goNext(ctx: ExtensionCommandContext): Promise<void> {
-	const entries = ctx.sessionManager.getEntries();
-	const names = new Map(allOf("handoff-brief", entries).map((brief) => [brief.id, successorName(brief)]));
-	const paths = new Map(successors(entries).map(({ id, path }, at) => [`${at + 1}. ${names.get(id)}`, path]));
-	const labels = [...paths.keys()].reverse();
-	if (labels.length === 0) {
-		throw new Error(
-			`This session has no successor.${unsentBrief(entries) ? " /handoff --resume reopens its unsent handoff." : ""}`,
-		);
+	await stampOf(path);
+	if (
+		!ctx.isIdle() &&
+		ctx.hasUI &&
+		!(await ctx.ui.confirm("Leave this session?", "That stops the run which is going."))
+	) {
+		throw new Cancelled("Staying here.");
 	}
-	const label = labels.length > 1 && ctx.hasUI ? await ctx.ui.select("Go to which successor?", labels) : labels[0];
-	const path = paths.get(label ?? "");
-	if (path) await go(ctx, path);
-}
-
-async function go(ctx: ExtensionCommandContext, path: string): Promise<void> {
-	const { cancelled } = await ctx.switchSession(path);
-	if (cancelled) tell(ctx, "The switch was cancelled.", "warning");
+	const { cancelled } = await ctx.switchSession(path, {
+		async withSession(next) {
+			for (const message of messages) await next.sendMessage(message);
+			if (command) await next.sendUserMessage(command, { expandPromptTemplates: true });
+		},
+	});
+	if (cancelled) throw new Error("Another extension cancelled the switch.");
 }

@@ -1,45 +1,83 @@
-/** Input that arrives during a handoff. It is saved and shown, then goes to the successor or back to the user. */
+/** Input that a handoff held and did not take along. It is saved in the log, and goes back to the session or the user. */
 import { randomUUID } from "node:crypto";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Message } from "../../shared/stored.ts";
+import { type Message, type Stored, save } from "../../shared/stored.ts";
+import { tell } from "../../shared/tell.ts";
 import { paragraphs, plain } from "../../shared/text.ts";
-import { save } from "../brief/journal.ts";
-import { showJob } from "../views/progress.ts";
-import type { Host, Job } from "./job.ts";
+import { extensionInput, imageMessage } from "../brief/draft.ts";
+import { heldFor, interruptedIds } from "../brief/journal.ts";
+import type { Authorship } from "./authorship.ts";
 
-export function hold(host: Host, job: Job, ctx: ExtensionContext, message: Message): void {
-	job.held.push(message);
-	if (host.state.phase === "crossing") return;
-	save(host.pi, "handoff-held", { id: job.id, message });
-	showJob(ctx, host.state);
-}
+export class HeldInput {
+	readonly #pi: ExtensionAPI;
+	readonly #authorship: Authorship;
+	/** What was put back in the editor since a person last spoke. */
+	#inEditor: Message[] = [];
 
-/** For a run that goes on after its handoff has failed. */
-export function resend(pi: ExtensionAPI, { id, held }: Job): void {
-	save(pi, "handoff-returned", { id });
-	for (const { text, images } of held) pi.sendUserMessage([{ type: "text", text }, ...images], { deliverAs: "steer" });
-}
+	constructor(pi: ExtensionAPI, authorship: Authorship) {
+		this.#pi = pi;
+		this.#authorship = authorship;
+	}
 
-/** Without an editor, the messages stay in the log for the next start that has one. */
-export function returnToEditor(host: Host, ctx: ExtensionContext, id: string, held: Message[]): void {
-	if (!ctx.hasUI) return;
-	const text = plain(paragraphs(...held.map((message) => message.text))).trim();
-	// pi would run editor text that starts with either sign.
-	ctx.ui.setEditorText(paragraphs(/^[!/]/.test(text) && "# Held during a handoff", text, ctx.ui.getEditorText()));
-	const images = held.flatMap((message) => message.images);
-	if (images.length > 0) host.pi.sendMessage(imageMessage(images), { deliverAs: "nextTurn" });
-	save(host.pi, "handoff-returned", { id });
-	host.returned.push(...held);
-}
+	save(id: string, message: Message): void {
+		this.#log("handoff-held", { id, message });
+	}
 
-/** Quitting first aborts the run, which returns held input to an editor that is about to close. */
-export function holdAgain({ pi, returned }: Host): void {
-	const id = randomUUID();
-	for (const message of returned) save(pi, "handoff-held", { id, message });
-}
+	/** For a session that goes on. */
+	send(id: string, held: readonly Message[]): void {
+		if (held.length > 0) this.#log("handoff-returned", { id });
+		for (const { text, images, byUser } of held) {
+			if (byUser) this.#authorship.vouchFor(text);
+			this.#pi.sendUserMessage([{ type: "text", text }, ...images], { deliverAs: "steer" });
+		}
+	}
 
-/** The editor holds only text, so images travel beside it. */
-export function imageMessage(images: Message["images"]): Parameters<ExtensionAPI["sendMessage"]>[0] {
-	const caption = { type: "text", text: "Images that the user attached to messages sent around a handoff:" } as const;
-	return { customType: "handoff-images", content: [caption, ...images], display: true };
+	/** Without an editor, the messages stay in the log for the next start that has one. */
+	returnToEditor(ctx: ExtensionContext, id: string, held: readonly Message[]): void {
+		if (!ctx.hasUI || held.length === 0) return;
+		const own = held.filter(({ byUser }) => byUser);
+		const text = plain(paragraphs(...own.map((message) => message.text))).trim();
+		// pi would run editor text that starts with either sign.
+		const heading = /^[!/]/.test(text) && "# Held during a handoff";
+		if (text) ctx.ui.setEditorText(paragraphs(heading, text, ctx.ui.getEditorText()));
+		const images = own.flatMap((message) => message.images);
+		if (images.length > 0) this.#pi.sendMessage(imageMessage(images), { deliverAs: "nextTurn" });
+		// In the editor, an extension's words would become the user's.
+		for (const message of held) {
+			if (!message.byUser) this.#pi.sendMessage(extensionInput(message), { triggerTurn: false });
+		}
+		this.#log("handoff-returned", { id });
+		this.#inEditor.push(...own);
+	}
+
+	onUserSpoke(): void {
+		this.#inEditor = [];
+	}
+
+	/** Quitting first aborts the run, which returns held input to an editor that is about to close. */
+	saveEditorAgain(): void {
+		const id = randomUUID();
+		for (const message of this.#inEditor) this.save(id, message);
+	}
+
+	/** For a session that opens after pi died in a handoff. */
+	recover(ctx: ExtensionContext, isFork: boolean): void {
+		const entries = ctx.sessionManager.getEntries();
+		for (const id of ctx.hasUI ? interruptedIds(entries) : []) {
+			// A fork copies held input, but not the later entry which says that it was returned.
+			if (isFork) this.#log("handoff-returned", { id });
+			else {
+				this.returnToEditor(ctx, id, heldFor(id, entries));
+				tell(ctx, "A handoff was interrupted. What you typed during it is back in the editor.", "warning");
+			}
+		}
+	}
+
+	#log<T extends "handoff-held" | "handoff-returned">(type: T, data: Omit<Stored<T>, "version">): void {
+		try {
+			save(this.#pi, type, data);
+		} catch {
+			// The log only guards against a crash. On a full disk the text is still in memory, and must still come back.
+		}
+	}
 }

@@ -1,69 +1,99 @@
-/** The handoff in progress, and what else passes in memory from a parent to its successor. */
-import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import type { Brief, Message } from "../../shared/stored.ts";
-
-export interface Request {
-	/** "offer" was accepted by the user; "auto" was decided by a setting or a relay. */
-	origin: "command" | "tool" | "offer" | "auto";
-	/** Send the draft without review. */
-	start: boolean;
-	/** The handoff interrupts work, which must carry on here if it fails. */
-	inFlight?: boolean;
-	goal?: string;
-	notes?: string;
-	writer?: string;
-	template?: string;
-	model?: string;
-	/** A saved brief to open instead of writing one. */
-	resume?: Brief;
-}
-
-export interface Job {
-	id: string;
-	request: Request;
-	/** Aborted when the job ends early. Its continuations check it before they touch pi again. */
-	ended: AbortController;
-	held: Message[];
-	/** Commands that arrived while there was no session to run them in. */
-	missed: string[];
-	/** What the job has done about the agent's run: ended it, or left it to pi's compaction after a failure. */
-	run: "untouched" | "stopped" | "released";
-	/** Takes the command context that the job asked for. */
-	claim?: (ctx: ExtensionCommandContext) => void;
-}
-
 /**
- * - waiting: a run is still going, and input goes to it.
- * - writing: the notes are being written. Input is held from here on.
+ * The handoff in progress: its phase, the input that it holds, and its cancellation.
+ *
+ * - waiting: the session goes on, and a person's input goes to it.
+ * - writing: the brief is being made. All input is held from here on.
  * - switching: the brief is saved, and other extensions may veto the switch.
  * - crossing: the parent is shut down and the successor is not ready, so pi must not be touched.
- * - closed: the session was shut down by something else.
  */
-export type State =
-	{ phase: "idle" | "closed"; job?: undefined } | { phase: "waiting" | "writing" | "switching" | "crossing"; job: Job };
+import { Cancelled } from "../../shared/reply.ts";
+import type { Message } from "../../shared/stored.ts";
+import type { Phase, Plan, Progress } from "./request.ts";
 
-export interface Host {
-	pi: ExtensionAPI;
-	state: State;
-	/** Handoffs since a person last spoke. */
-	unattended: number;
-	/** Held input that was put back in the editor since a person last spoke. */
-	returned: Message[];
-	/** The latest handoff's outcome: whether it reached a successor. */
-	done: Promise<boolean>;
-}
+export class Job {
+	readonly plan: Plan;
+	/** Resolves once a hook or a tool that started the job may return. Rejects if the job ends before that. */
+	readonly takenOver: Promise<void>;
+	readonly #takeOver = Promise.withResolvers<void>();
+	readonly #ended = new AbortController();
+	readonly #held: Message[];
+	readonly #missedCommands: string[] = [];
+	readonly #show: (progress: Progress) => void;
+	#phase: Phase = "waiting";
+	#detail = "";
+	#hasTakenOver = false;
 
-let crossing: Host | undefined;
+	constructor(plan: Plan, held: Message[], show: (progress: Progress) => void) {
+		this.plan = plan;
+		this.#held = held;
+		this.#show = show;
+		this.takenOver = this.#takeOver.promise;
+		// A typed handoff has nobody who waits for this.
+		this.takenOver.catch(() => {});
+	}
 
-/** pi runs the extension's factory anew for each session. A successor's takes over its parent's host. */
-export function createHost(pi: ExtensionAPI): Host {
-	const host = crossing ?? { pi, state: { phase: "idle" }, unattended: 0, returned: [], done: Promise.resolve(false) };
-	crossing = undefined;
-	host.pi = pi;
-	return host;
-}
+	get phase(): Phase {
+		return this.#phase;
+	}
 
-export function beginCrossing(host: Host, job: Job): void {
-	host.state = { phase: "crossing", job };
-	crossing = host;
+	/** Aborted when the job ends early. Whatever resumes after a wait checks it before it touches pi again. */
+	get signal(): AbortSignal {
+		return this.#ended.signal;
+	}
+
+	get held(): readonly Message[] {
+		return this.#held;
+	}
+
+	/** Commands that arrived while there was no session to run them in. */
+	get missedCommands(): readonly string[] {
+		return this.#missedCommands;
+	}
+
+	get hasTakenOver(): boolean {
+		return this.#hasTakenOver;
+	}
+
+	enter(phase: Phase, detail = ""): void {
+		this.signal.throwIfAborted();
+		[this.#phase, this.#detail] = [phase, detail];
+		this.#report();
+	}
+
+	takeOver(): void {
+		this.#hasTakenOver = true;
+		this.#takeOver.resolve();
+	}
+
+	/** Returns whether the message is new. An extension's loop sends the same nudge after every run. */
+	hold(message: Message): boolean {
+		if (!message.byUser && this.#held.some(({ text }) => text === message.text)) return false;
+		this.#held.push(message);
+		if (this.#phase !== "crossing") this.#report();
+		return true;
+	}
+
+	missCommand(command: string): void {
+		this.#missedCommands.push(command);
+	}
+
+	/** Ends the job, which has delivered its brief. */
+	finish(): void {
+		const canShow = this.#phase !== "crossing";
+		this.#phase = "over";
+		if (canShow) this.#report();
+	}
+
+	/** Ends the job without a delivery. `failure` is for the screen. */
+	abandon(cause: unknown, failure?: string): void {
+		const canShow = this.#phase !== "crossing";
+		this.#phase = "over";
+		this.#ended.abort(new Cancelled());
+		this.#takeOver.reject(cause);
+		if (canShow) this.#report(failure);
+	}
+
+	#report(failure?: string): void {
+		this.#show({ plan: this.plan, phase: this.#phase, detail: this.#detail, held: this.#held, failure });
+	}
 }

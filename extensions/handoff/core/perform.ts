@@ -1,105 +1,140 @@
-/** `performHandoff`, which every way in calls: wait for the run, write the notes, save the brief, switch. */
-import { randomUUID } from "node:crypto";
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { stepsOfMessages } from "../../shared/steps.ts";
-import { tell } from "../../shared/tell.ts";
-import { buildBrief, withModel } from "../brief/build.ts";
-import { heldFor, save } from "../brief/journal.ts";
-import { writeInLoop } from "../brief/notes/agent-writer.ts";
-import { composeAsk, type Notes } from "../brief/notes/ask.ts";
-import { writeAside } from "../brief/notes/model-writer.ts";
-import { openSuccessor } from "../destinations/new-session.ts";
-import { checkLimits, isByUser } from "../relay/limits.ts";
-import { cancelOnEscape, showJob } from "../views/progress.ts";
-import { endHandoff } from "./early-end.ts";
-import type { Host, Job, Request } from "./job.ts";
-import { type Plan, planHandoff } from "./plan.ts";
-import { Cancelled, settle, stopRun } from "./run.ts";
-
 /**
- * Throws at once, with nothing changed, if the request is refused. Otherwise resolves as soon as a hook may let the
- * run go on: to true if the handoff has taken it over. `host.done` resolves at the very end.
+ * `performHandoff`, which every way in ends up in: wait, write, build, deliver.
+ *
+ * pi forces a switch of sessions to go back and forth, so here is the whole sequence:
+ * 1. The parent saves the brief, since a successor has no file until its first message.
+ * 2. The destination asks pi to switch. Other extensions may veto; `lifecycle.ts` vetoes any second switch.
+ * 3. The parent shuts down, and the job is "crossing". Its `pi` and `ctx` throw from here on, but its `input` hook is
+ *    still called, and holds what arrives.
+ * 4. pi loads every extension anew. The successor's instance of this one adopts the job, and holds input too.
+ * 5. The destination writes the record into the successor, and the participants add their entries.
+ * 6. Every extension starts in the successor, and then `destinations/arrival.ts` sets its model and tools.
+ * 7. The parent's code gets the successor's context. The job is over, and the draft goes to the editor or the model.
  */
-export function performHandoff(host: Host, ctx: ExtensionContext, request: Request): Promise<boolean> {
-	if (host.state.job) throw new Error("A handoff is already in progress; /handoff --cancel stops it.");
-	const plan = planHandoff(host.pi, ctx, request);
-	checkLimits(host, ctx, request);
-	const id = request.resume?.id ?? randomUUID();
-	const held = heldFor(id, ctx.sessionManager.getEntries());
-	const job: Job = { id, request, ended: new AbortController(), held, missed: [], run: "untouched" };
-	const takenOver = Promise.withResolvers<boolean>();
-	host.done = carryOut(host, job, ctx, plan, () => takenOver.resolve(true)).then(
-		() => true,
-		(error) => {
-			if (host.state.job === job) endHandoff(host, ctx, error);
-			takenOver.resolve(false);
-			return false;
-		},
-	);
-	return takenOver.promise;
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { Cancelled, type Reply } from "../../shared/reply.ts";
+import { stepsOfMessages } from "../../shared/steps.ts";
+import { save } from "../../shared/stored.ts";
+import { tell } from "../../shared/tell.ts";
+import { messageOf } from "../../shared/text.ts";
+import { type Attachment, buildBrief, withModel } from "../brief/build.ts";
+import { writeInLoop } from "../brief/notes/agent-writer.ts";
+import { composeAsk } from "../brief/notes/ask.ts";
+import type { CacheState } from "../brief/notes/cache-state.ts";
+import { writeAside } from "../brief/notes/model-writer.ts";
+import type { Job } from "./job.ts";
+import type { Participant } from "./request.ts";
+import { hasQueuedResult, type Run } from "./run.ts";
+
+const THE_RUN = "the run to end";
+
+export interface Handoff {
+	pi: ExtensionAPI;
+	job: Job;
+	run: Run;
+	participants: readonly Participant[];
+	cache: CacheState;
 }
 
-async function carryOut(
-	host: Host,
-	job: Job,
-	first: ExtensionContext,
-	plan: Plan,
-	onTakenOver: () => void,
-): Promise<void> {
-	const { pi } = host;
-	const { request } = job;
-	let ctx = first;
-	const enter = (phase: "waiting" | "writing" | "switching"): void => {
-		job.ended.signal.throwIfAborted();
-		host.state = { phase, job };
-		showJob(ctx, host.state);
-	};
+export async function performHandoff(handoff: Handoff, first: ExtensionContext): Promise<void> {
+	const { pi, job, run, participants } = handoff;
+	const { plan } = job;
+	const { destination } = plan;
 
-	if (request.origin === "command" && !ctx.isIdle()) {
-		enter("waiting");
-		tell(ctx, "The handoff will start when the current run ends.");
-		ctx = await settle(host, job, ctx);
-	} else if (request.origin === "tool") {
-		enter("writing");
-		// A tool's `terminate` alone does not stop a turn that called another tool too.
-		const off = pi.on("turn_end", (_event, turn) => {
-			off();
-			stopRun(host, job, turn);
-			if (job.run !== "stopped") enter("waiting");
-		});
-		ctx = await settle(host, job, ctx).finally(off);
+	// Wait.
+	let ctx = await waitForRun(handoff, first);
+	const attachments = await prepare(handoff, ctx);
+	// A participant may have waited, and a run begun meanwhile.
+	ctx = await waitForRun(handoff, ctx);
+	if (plan.timing === "after this turn") {
+		job.takeOver();
+		ctx = await run.endAfterThisTurn(ctx, () => job.enter("waiting", THE_RUN));
 	}
 
-	enter("writing");
-	if (plan.writer === "agent") onTakenOver();
-	const notes = await writeNotes(host, job, ctx, plan);
-	job.ended.signal.throwIfAborted();
-	if (plan.writer !== "agent") stopRun(host, job, ctx);
-	onTakenOver();
+	// Write.
+	job.enter("writing");
+	const notes = await writeNotes(handoff, ctx);
+	const command = await run.settle(ctx);
+	for (const participant of participants) participant.check?.(plan, command);
 
-	const command = await settle(host, job, ctx);
-	// Writing the notes may have used up a relay's budget.
-	checkLimits(host, command, request);
-	const brief = request.resume
-		? { ...request.resume, setup: withModel(request.resume.setup, plan) }
-		: await buildBrief(pi, command, job, plan, notes);
-	enter("switching");
-	if (!request.resume) save(pi, "handoff-brief", brief);
-	if (!isByUser(request)) host.unattended++;
-	await openSuccessor(host, job, command, brief);
+	// Build.
+	const brief = plan.saved
+		? withModel(plan.saved, plan.successor)
+		: await buildBrief(pi, command, { ...plan, ...destination, notes, attachments });
+	job.signal.throwIfAborted();
+
+	// Deliver.
+	if (destination.leaves) {
+		if (!plan.saved) save(pi, "handoff-brief", brief);
+		job.enter("switching");
+	}
+	const additions = participants.flatMap((participant) => participant.beforeDelivery?.(plan, command) ?? []);
+	await destination.deliver({
+		ctx: command,
+		brief,
+		start: plan.start || !command.hasUI,
+		held: () => (destination.leaves ? [...job.held] : []),
+		prepareSuccessor: (successor) => Object.assign({}, successor.arrival, ...additions.map((add) => add(successor))),
+		arrive(next) {
+			job.finish();
+			for (const missed of job.missedCommands)
+				tell(next, `Not run, as the session was switching: ${missed}`, "warning");
+		},
+	});
 }
 
-async function writeNotes(
-	host: Host,
-	job: Job,
-	ctx: ExtensionContext,
-	{ writer, goal, template }: Plan,
-): Promise<Notes> {
-	if (writer === "none") return { text: job.request.notes ?? "", cost: 0 };
-	const ask = composeAsk(goal, template);
-	if (writer === "agent") return writeInLoop(host, job, ctx, ask);
-	const steps = stepsOfMessages(ctx.sessionManager.buildSessionProjection().messages);
-	const off = cancelOnEscape(ctx, () => endHandoff(host, ctx, new Cancelled()));
-	const onText = (text: string): void => showJob(ctx, host.state, text);
-	return writeAside(host.pi, ctx, { ...writer, steps, goal, ask, signal: job.ended.signal, onText }).finally(off);
+async function waitForRun({ job, run }: Handoff, ctx: ExtensionContext): Promise<ExtensionContext> {
+	if (job.plan.timing !== "after the run" || ctx.isIdle()) return ctx;
+	job.enter("waiting", THE_RUN);
+	tell(ctx, "The handoff will start when the current run ends.");
+	return run.waitForAnswer(ctx);
+}
+
+async function prepare({ job, participants }: Handoff, ctx: ExtensionContext): Promise<Attachment[]> {
+	const { plan, signal } = job;
+	const attachments: Attachment[] = [];
+	job.enter("writing");
+	for (const participant of participants) {
+		const added = await participant.prepare?.({ ctx, plan, signal, waitFor: (what) => job.enter("waiting", what) });
+		signal.throwIfAborted();
+		attachments.push(...(added ?? []));
+	}
+	return attachments;
+}
+
+/** When this resolves, a run that was going has been stopped. */
+async function writeNotes({ pi, job, run, cache }: Handoff, ctx: ExtensionContext): Promise<Reply> {
+	const { plan, signal } = job;
+	const { writer, goal, template } = plan;
+	if (writer === "agent") {
+		// The turn can only begin once the hook that started the job has returned.
+		job.takeOver();
+		return writeInLoop(pi, ctx, {
+			goal,
+			template,
+			cache,
+			signal,
+			hasWork: plan.inFlight,
+			mustGoOn: hasQueuedResult,
+			onWritten: () => run.stop(ctx),
+			onCancelled: () => run.cancel(ctx),
+			// A handoff that took the place of a compaction falls back to it.
+			onFailing: (isFailing) => run.release(isFailing && plan.timing === "now"),
+		}).catch(withAdvice);
+	}
+	let notes: Reply = { text: plan.notes, cost: 0 };
+	if (writer !== "none") {
+		const steps = stepsOfMessages(ctx.sessionManager.buildSessionProjection().messages);
+		const ask = composeAsk(goal, template);
+		const onText = (text: string): void => job.enter("writing", text);
+		notes = await writeAside(pi, ctx, { ...writer, steps, goal, ask, signal, onText }).catch(withAdvice);
+		signal.throwIfAborted();
+	}
+	run.stop(ctx);
+	job.takeOver();
+	return notes;
+}
+
+function withAdvice(error: unknown): never {
+	throw error instanceof Cancelled ? error : new Error(`${messageOf(error)}\n/handoff --writer none needs no model.`);
 }

@@ -1,69 +1,49 @@
 /** Resolves a request against the settings and the session, and refuses a bad one before any money is spent. */
+import { randomUUID } from "node:crypto";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { type ModelChoice, resolveModel, sessionModel } from "../../shared/models.ts";
-import { resolveSetting } from "../../shared/settings.ts";
-import { didYouMean } from "../../shared/suggest.ts";
-import { tell } from "../../shared/tell.ts";
-import { messageOf } from "../../shared/text.ts";
+import { resolveModel, sessionModel } from "../../shared/models.ts";
+import { shortNumber, tokens } from "../../shared/text.ts";
 import { DEFAULT_GOAL } from "../brief/draft.ts";
-import { loadTemplate } from "../brief/notes/templates.ts";
-import { activeRelay } from "../relay/state.ts";
-import type { Request } from "./job.ts";
+import { hasConversation, isUpToDate, waitingArrival } from "../brief/journal.ts";
+import { chooseWriter } from "../brief/notes/writer.ts";
+import { roomForMessages } from "../brief/open-messages.ts";
+import type { Plan, Request } from "./request.ts";
 
-type Writer = "agent" | "none" | ModelChoice;
-
-export interface Plan {
-	goal: string;
-	writer: Writer;
-	template: string;
-	/** The successor's model, if it is not the session's. */
-	successor: ModelChoice | undefined;
-}
+const TIMINGS = { command: "after the run", tool: "after this turn", offer: "now", auto: "now" } as const;
+const OLDER_NOTES = "(These notes were written before the last messages in the record.)";
 
 export function planHandoff(pi: ExtensionAPI, ctx: ExtensionContext, request: Request): Plan {
-	const plan = {
-		goal: request.goal?.trim() || DEFAULT_GOAL,
-		...planNotes(pi, ctx, request.notes || request.resume ? { writer: "none" } : request),
-		successor: request.model === undefined ? relayModel(ctx) : resolveModel(ctx, request.model),
+	const { origin, destination, start, omit, resume } = request;
+	const saved = resume && isUpToDate(resume, ctx.sessionManager.getBranch()) ? resume : undefined;
+	const plan: Plan = {
+		id: resume?.id ?? randomUUID(),
+		origin,
+		destination,
+		start,
+		omit,
+		saved,
+		...goalOf(request),
+		...chooseWriter(pi, ctx, request.notes || resume ? { writer: "none" } : request),
+		notes: resume?.notes ? `${OLDER_NOTES}\n\n${resume.notes}` : (request.notes ?? ""),
+		successor: request.model === undefined ? undefined : resolveModel(ctx, request.model),
+		isByUser: origin === "command" || origin === "offer",
+		timing: TIMINGS[origin],
+		inFlight: request.inFlight ?? false,
 	};
-	if (plan.writer === "agent" || !plan.successor) sessionModel(ctx);
+	if (plan.writer === "agent") sessionModel(ctx);
+	const room = roomForMessages((plan.successor ?? sessionModel(ctx)).model);
+	if (tokens(plan.goal) > room) {
+		throw new Error(`The goal is longer than the ${shortNumber(room)} tokens that the successor has room for.`);
+	}
 	// A run that is just starting has not logged its prompt yet.
-	if (ctx.isIdle() && !hasConversation(ctx)) throw new Error("There is no conversation to hand off yet.");
+	if (ctx.isIdle() && !hasConversation(ctx) && !waitingArrival(ctx)) {
+		throw new Error("There is no conversation to hand off yet.");
+	}
 	return plan;
 }
 
-export function planNotes(
-	pi: ExtensionAPI,
-	ctx: ExtensionContext,
-	{ writer, template }: Pick<Request, "writer" | "template">,
-): Pick<Plan, "writer" | "template"> {
-	const toWriter = (name: string): Writer => resolveWriter(ctx, name);
-	const toTemplate = (name: string): string => loadTemplate(ctx, name);
-	return {
-		writer: writer === undefined ? resolveSetting(pi, ctx, "writer", toWriter) : toWriter(writer),
-		template: template === undefined ? resolveSetting(pi, ctx, "template", toTemplate) : toTemplate(template),
-	};
-}
-
-export function hasConversation(ctx: ExtensionContext): boolean {
-	return ctx.sessionManager
-		.getBranch()
-		.some((entry) => entry.type === "message" && ["user", "assistant"].includes(entry.message.role));
-}
-
-function resolveWriter(ctx: ExtensionContext, name: string): Writer {
-	if (name === "agent" || name === "none") return name;
-	if (name.includes("/")) return resolveModel(ctx, name);
-	throw new Error(`Unknown writer "${name}"; use agent, none or provider/id.${didYouMean(name, ["agent", "none"])}`);
-}
-
-/** Nobody may be watching a relay, so a model that has gone away must not stop it. */
-function relayModel(ctx: ExtensionContext): ModelChoice | undefined {
-	const name = activeRelay(ctx)?.model;
-	try {
-		return name === undefined ? undefined : resolveModel(ctx, name);
-	} catch (error) {
-		tell(ctx, `${messageOf(error)} The relay keeps the current model.`, "warning");
-		return undefined;
-	}
+function goalOf({ origin, goal: given, resume }: Request): Pick<Plan, "goal" | "goalAuthor"> {
+	const goal = resume?.goal ?? (given?.trim() || DEFAULT_GOAL);
+	if (goal === DEFAULT_GOAL) return { goal, goalAuthor: "nobody" };
+	return { goal, goalAuthor: (resume ? resume.goalByUser : origin === "command") ? "user" : "agent" };
 }

@@ -1,71 +1,159 @@
-/** A handoff's dealings with the agent's run: stopping it, and waiting until pi has settled. */
-import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+/** Every abort, wait and self-dispatch that a handoff needs, each with the rule of pi's that is behind it. */
+import type {
+	BoundaryState,
+	ExtensionAPI,
+	ExtensionCommandContext,
+	ExtensionContext,
+} from "@earendil-works/pi-coding-agent";
+import { withdraw } from "../../shared/own-turn.ts";
 import { Cancelled } from "../../shared/reply.ts";
-import { hold } from "./held.ts";
-import type { Host, Job } from "./job.ts";
 
 export const COMMAND_DESCRIPTION = "Hand this session off to a fresh one, with a brief";
 /** The argument with which a job sends itself `/handoff`. */
 export const CLAIM_ARGUMENT = "--settled";
+/** How often another extension may start a run again after it was stopped, before the handoff gives up. */
+const MOST_RESTARTS = 100;
 
 /** Only the terminal UI gives queued messages back when a run is stopped. Elsewhere they would vanish. */
 export function canStopRun(ctx: ExtensionContext): boolean {
 	return ctx.mode === "tui" || !ctx.hasPendingMessages();
 }
 
+/** An abort drops the messages that extensions have queued. pi shows only the next one, and only at a boundary. */
+export function hasQueuedResult({ context }: BoundaryState): boolean {
+	return context.pendingMessages.some(({ role }) => role === "custom");
+}
+
 /**
+ * Aborts the run, and withdraws the empty reply that pi then logs, which would read as the user's Esc.
+ *
  * Node's fetch keeps an abort's error for as long as the request lives. That error's stack refers to the session, and
  * the session to the request, so every session of a relay would stay in memory. Without a stack there is no such loop.
  */
-export function abortRun(ctx: ExtensionContext): void {
+export function abortRun(pi: ExtensionAPI, ctx: ExtensionContext): void {
+	const hooks = [
+		pi.on("turn_end", ({ entries, messageEntryId, outcome, toolResults }) =>
+			outcome === "completed" || toolResults.length > 0
+				? undefined
+				: { entries: [...entries, withdraw(messageEntryId)] },
+		),
+		pi.on("agent_settled", () => {
+			for (const off of hooks) off();
+		}),
+	];
 	const limit = Error.stackTraceLimit;
 	Error.stackTraceLimit = 0;
 	ctx.abort();
 	Error.stackTraceLimit = limit;
 }
 
-/** Ends the run for a handoff, and holds the messages that were queued for it. */
-export function stopRun(host: Host, job: Job, ctx: ExtensionContext): void {
-	if (ctx.isIdle() || ctx.signal?.aborted || !canStopRun(ctx)) return;
-	job.run = "stopped";
-	const typed = ctx.ui.getEditorText();
-	abortRun(ctx);
-	// The terminal UI has now put its queued messages ahead of the half-typed text.
-	const merged = ctx.ui.getEditorText();
-	if (merged === typed) return;
-	ctx.ui.setEditorText(typed);
-	const text = typed.trim() ? merged.slice(0, -typed.length) : merged;
-	hold(host, job, ctx, { text: text.trim(), images: [], byUser: true });
-}
+/** One job's dealings with the agent's runs. */
+export class Run {
+	readonly #pi: ExtensionAPI;
+	readonly #signal: AbortSignal;
+	readonly #onQueued: (text: string) => void;
+	/** "stopped": the job ended the run. "released": its writer is failing, so pi may compact. */
+	#state: "untouched" | "stopped" | "released" = "untouched";
+	#claim: ((ctx: ExtensionCommandContext) => void) | undefined;
 
-/**
- * Resolves, once no run is going, to a context that can switch sessions. pi gives those to commands only, so a job
- * that began in a tool or a hook dispatches one. It has to do so inside `agent_settled`, or `pi -p` exits first.
- */
-export async function settle(host: Host, job: Job, ctx: ExtensionContext): Promise<ExtensionCommandContext> {
-	const { pi } = host;
-	const { signal } = job.ended;
-	const { promise, resolve, reject } = Promise.withResolvers<ExtensionCommandContext>();
-	const isCommand = "waitForIdle" in ctx;
-	const off = pi.on("agent_settled", ({ aborted }) => {
-		if (aborted && job.run !== "stopped") reject(new Cancelled());
-		else if (!isCommand) pi.sendUserMessage(`/${commandName(pi)} ${CLAIM_ARGUMENT}`, { expandPromptTemplates: true });
-	});
-	signal.addEventListener("abort", () => reject(signal.reason));
-	job.claim = resolve;
-	if (isCommand) {
-		const command = ctx as ExtensionCommandContext;
-		command.waitForIdle().then(() => resolve(command), reject);
+	/** `onQueued` gets the messages that were queued for a run that is stopped. */
+	constructor(pi: ExtensionAPI, signal: AbortSignal, onQueued: (text: string) => void) {
+		this.#pi = pi;
+		this.#signal = signal;
+		this.#onQueued = onQueued;
 	}
-	const settled = await promise.finally(off);
-	signal.throwIfAborted();
-	job.run = "untouched";
-	return settled.isIdle() ? settled : settle(host, job, settled);
+
+	get isStopped(): boolean {
+		return this.#state === "stopped";
+	}
+
+	get isReleased(): boolean {
+		return this.#state === "released";
+	}
+
+	release(isReleased: boolean): void {
+		this.#state = isReleased ? "released" : "untouched";
+	}
+
+	/** Ends the writer's turn, because the job was cancelled. */
+	cancel(ctx: ExtensionContext): void {
+		this.#state = "stopped";
+		if (!ctx.isIdle() && !ctx.signal?.aborted) abortRun(this.#pi, ctx);
+	}
+
+	/** Ends the run so that the handoff can go on, if that loses nothing. */
+	stop(ctx: ExtensionContext): void {
+		if (ctx.isIdle() || ctx.signal?.aborted || !canStopRun(ctx)) return;
+		this.#state = "stopped";
+		const typed = ctx.ui.getEditorText();
+		abortRun(this.#pi, ctx);
+		// The terminal UI has now put its queued messages ahead of the half-typed text.
+		const merged = ctx.ui.getEditorText();
+		if (merged === typed) return;
+		ctx.ui.setEditorText(typed);
+		this.#onQueued(typed.trim() ? merged.slice(0, -typed.length) : merged);
+	}
+
+	/** Lets the agent finish its answer. The run is stopped there, or another extension could prolong it for ever. */
+	waitForAnswer(ctx: ExtensionContext): Promise<ExtensionCommandContext> {
+		const off = this.#pi.on("agent_end", ({ messages }, ending) => {
+			const last = messages.at(-1);
+			if (last?.role === "assistant" && last.stopReason === "stop") this.stop(ending);
+		});
+		return this.settle(ctx).finally(off);
+	}
+
+	/**
+	 * Ends the run once this turn's results are saved; a tool's `terminate` does not, if another tool was called too.
+	 * If messages are queued that would be lost, `onGoingOn` is called and the agent answers them first.
+	 */
+	endAfterThisTurn(ctx: ExtensionContext, onGoingOn: () => void): Promise<ExtensionCommandContext> {
+		const off = this.#pi.on("turn_end", (event, turn) => {
+			off();
+			if (!hasQueuedResult(event)) this.stop(turn);
+			if (!this.isStopped && !this.#signal.aborted) onGoingOn();
+		});
+		return this.waitForAnswer(ctx).finally(off);
+	}
+
+	/**
+	 * Resolves, once no run is going, to a context that can switch sessions. pi gives those to commands only, so a job
+	 * that began in a tool or a hook dispatches one. It has to do so inside `agent_settled`, or `pi -p` exits first.
+	 */
+	async settle(ctx: ExtensionContext): Promise<ExtensionCommandContext> {
+		const pi = this.#pi;
+		const { promise, resolve, reject } = Promise.withResolvers<ExtensionCommandContext>();
+		const command = "waitForIdle" in ctx ? (ctx as ExtensionCommandContext) : undefined;
+		let settles = 0;
+		const hooks = [
+			pi.on("agent_settled", ({ aborted }) => {
+				if (aborted && !this.isStopped) reject(new Cancelled());
+				else if (++settles > MOST_RESTARTS) reject(new Error("another extension keeps starting runs"));
+				else if (!command) pi.sendUserMessage(`/${commandName(pi)} ${CLAIM_ARGUMENT}`, { expandPromptTemplates: true });
+			}),
+			// A run that an extension starts from `agent_settled` comes before anything that waits for pi to be idle.
+			pi.on("turn_start", (_event, turn) => {
+				if (settles > 0 && this.isStopped) this.stop(turn);
+			}),
+		];
+		this.#signal.addEventListener("abort", () => reject(this.#signal.reason));
+		this.#claim = resolve;
+		command?.waitForIdle().then(() => resolve(command), reject);
+		const settled = await promise.finally(() => {
+			for (const off of hooks) off();
+		});
+		this.#signal.throwIfAborted();
+		this.#state = "untouched";
+		return settled.isIdle() ? settled : this.waitForAnswer(settled);
+	}
+
+	/** Takes the context of the command that `settle` dispatched. */
+	claim(ctx: ExtensionCommandContext): void {
+		this.#claim?.(ctx);
+	}
 }
 
-/** Beside another extension's `/handoff`, pi numbers both. */
-function commandName(pi: ExtensionAPI): string {
-	return pi.getCommands().find(({ description }) => description === COMMAND_DESCRIPTION)?.name ?? "handoff";
+/** pi renames clashing commands, so find ours by its description. */
+export function commandName(pi: ExtensionAPI, description = COMMAND_DESCRIPTION): string {
+	return pi.getCommands().find((command) => command.description === description)?.name ?? "handoff";
 }
-
-export { Cancelled };

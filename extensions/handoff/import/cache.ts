@@ -1,10 +1,11 @@
 /** Imported notes, kept under the agent directory: one private file for each source and instruction. */
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
+import { readText, replaceFile } from "../../shared/files.ts";
 
 export const CACHE_VERSION = 1;
 const MOST_FILES = 50;
@@ -35,16 +36,14 @@ export function cachePath(sessionId: string, instruction: string[]): string {
 /** Throws if the file is damaged. */
 export function readCache(path: string): Cached | undefined {
 	if (!existsSync(path)) return undefined;
-	const data: unknown = JSON.parse(new TextDecoder().decode(readFileSync(path)));
+	const data: unknown = JSON.parse(readText(path));
 	Value.Assert(Cached, data);
 	return data;
 }
 
 export function writeCache(path: string, cached: Cached): void {
 	mkdirSync(folder(), { recursive: true, mode: 0o700 });
-	const partial = `${path}.${process.pid}`;
-	writeFileSync(partial, JSON.stringify(cached), { mode: 0o600 });
-	renameSync(partial, path);
+	replaceFile(path, JSON.stringify(cached), 0o600);
 	const byAge = files().sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
 	for (const old of byAge.slice(MOST_FILES)) rmSync(old, { force: true });
 }

@@ -1,122 +1,100 @@
-/** `/handoff-import`: adds another session's brief to this one. The source is read, never written. */
-import { type ExtensionCommandContext, SessionSelectorComponent } from "@earendil-works/pi-coding-agent";
+/** `/handoff-import`: adds another session's brief, or a Markdown file, to this session. The source is never written. */
+import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
-import { damageNote, readSession } from "../../shared/session-file.ts";
-import { findSession, sessionLoaders, titleOf } from "../../shared/session-lookup.ts";
-import { FORMAT_VERSION, IMPORT_MESSAGE, type Import } from "../../shared/stored.ts";
+import { Cancelled } from "../../shared/reply.ts";
+import { readSession } from "../../shared/session-file.ts";
+import { sessionLoaders, titleOf } from "../../shared/session-lookup.ts";
 import { tell } from "../../shared/tell.ts";
 import { counted } from "../../shared/text.ts";
+import { itemsOf, pathsStartingWith } from "../commands/completion.ts";
 import type { Flags } from "../commands/flags.ts";
 import { registerCommand } from "../commands/register.ts";
-import type { Host } from "../core/job.ts";
-import { cancelOnEscape, lastLines, showLines } from "../views/progress.ts";
-import { importedBrief } from "./brief.ts";
+import type { Handoffs } from "../core/handoffs.ts";
+import { cancelHint, lastLines, onInterrupt, showLines } from "../views/widget.ts";
+import { importMarkdown, importSession } from "./brief.ts";
 import { cleanCache } from "./cache.ts";
+import { MARKDOWN_FILE } from "./markdown.ts";
+import { pickSession, splitSource } from "./source.ts";
 
 const WIDGET = "handoff-import";
 const LISTING_LIFETIME_MS = 10_000;
 const FLAGS = { clean: { help: "empty the cache of notes, or one session's part of it" } } satisfies Flags;
 
-export function registerImport(host: Host): void {
-	const { pi } = host;
+export function registerImport(pi: ExtensionAPI, handoffs: Handoffs): void {
 	// Listing parses every session file, which is too slow to repeat on each key.
 	let listing: { at: number; items: Promise<AutocompleteItem[]> } | undefined;
+	let isImporting = false;
 
-	async function importSession(ctx: ExtensionCommandContext, path: string, focus: string): Promise<void> {
+	async function sources(ctx: ExtensionContext, typed: string): Promise<AutocompleteItem[]> {
+		const paths = itemsOf(pathsStartingWith(ctx, typed, /\.(md|markdown|jsonl)$/i));
+		if (/[/\\]/.test(typed)) return paths;
+		if (!listing || Date.now() - listing.at > LISTING_LIFETIME_MS) {
+			const current = ctx.sessionManager.getSessionId();
+			const items = sessionLoaders(ctx)[0]().then((sessions) =>
+				sessions.flatMap((each) =>
+					each.id === current ? [] : { value: each.id, label: titleOf(each), description: each.id },
+				),
+			);
+			listing = { at: Date.now(), items };
+		}
+		return [...paths, ...(await listing.items)];
+	}
+
+	/** Shows progress while `work` goes on. The user's interrupt key cancels it, and so does leaving the session. */
+	async function withProgress(
+		ctx: ExtensionContext,
+		work: (signal: AbortSignal, show: (text: string) => void) => Promise<void>,
+	): Promise<void> {
 		const stop = new AbortController();
-		const show = (text: string): void =>
-			showLines(ctx, WIDGET, "Import: reading the session (Esc cancels)", lastLines(text));
+		const title = ctx.mode === "tui" ? `Import: reading (${cancelHint(ctx, "")})` : "Import: reading";
+		const show = (text: string): void => showLines(ctx, WIDGET, title, lastLines(text));
+		const finish = (): void => {
+			for (const off of hooks) off();
+			ctx.ui.setWidget(WIDGET, undefined);
+			isImporting = false;
+		};
 		const cancel = (): void => {
 			stop.abort();
-			ctx.ui.setWidget(WIDGET, undefined);
+			finish();
 			tell(ctx, "Import cancelled.");
 		};
-		const hooks = [cancelOnEscape(ctx, cancel), pi.on("session_shutdown", cancel)];
+		const hooks = [onInterrupt(ctx, cancel), pi.on("session_before_switch", cancel), pi.on("session_shutdown", cancel)];
+		isImporting = true;
 		show("");
 		try {
-			const source = await readSession(path, stop.signal);
-			stop.signal.throwIfAborted();
-			if (source.ref.id === ctx.sessionManager.getSessionId()) throw new Error("That is the current session.");
-			const damage = damageNote(source);
-			if (damage) tell(ctx, damage, "warning");
-			const { text, cost } = await importedBrief(pi, ctx, { source, focus, signal: stop.signal, onText: show });
-			const details: Import = { version: FORMAT_VERSION, source: source.ref, cost };
-			pi.sendMessage({ customType: IMPORT_MESSAGE, content: text, display: true, details }, { triggerTurn: false });
+			await work(stop.signal, show);
 		} catch (error) {
-			if (!stop.signal.aborted) throw error;
+			if (!stop.signal.aborted) throw error instanceof Cancelled ? new Cancelled("Import cancelled.") : error;
 		} finally {
-			for (const off of hooks) off();
-			if (!stop.signal.aborted) ctx.ui.setWidget(WIDGET, undefined);
+			if (!stop.signal.aborted) finish();
 		}
 	}
 
-	registerCommand(host, {
-		name: "handoff-import",
-		description: "Add another session's brief to this one",
-		usage: "[--clean] [path, id or name] [focus]",
-		flags: FLAGS,
-		firstWord(ctx) {
-			if (!listing || Date.now() - listing.at > LISTING_LIFETIME_MS) {
-				const current = ctx.sessionManager.getSessionId();
-				const items = sessionLoaders(ctx)[0]().then((sessions) =>
-					sessions.flatMap((each) =>
-						each.id === current ? [] : { value: each.id, label: titleOf(each), description: each.id },
-					),
-				);
-				listing = { at: Date.now(), items };
-			}
-			return listing.items;
-		},
-		async run(ctx, { clean }, text) {
-			const { path, focus } = text ? await splitSource(ctx, text) : { path: undefined, focus: "" };
-			if (clean) {
-				const id = path && (await readSession(path)).ref.id;
-				return tell(ctx, `Removed ${counted(cleanCache(id), "cached file")}.`);
-			}
-			const source = path ?? (await pickSession(ctx));
-			if (source) await importSession(ctx, source, focus);
-		},
-	});
-}
-
-/** A name with spaces needs quotes only when a focus follows it. */
-async function splitSource(ctx: ExtensionCommandContext, text: string): Promise<{ path: string; focus: string }> {
-	const [, quote, quoted, word = "", focus = ""] = text.match(/^(?:(["'])(.+?)\1|(\S+))\s*(.*)$/s) ?? [];
-	const isIdOrPath = /^[\da-f-]{8,}$|\.jsonl$/i.test(word);
-	const whole =
-		!quote && focus && !isIdOrPath ? await findSession(ctx, text).catch((error: Error) => error) : undefined;
-	if (typeof whole === "string") return { path: whole, focus: "" };
-	return { path: await findSession(ctx, quoted ?? word).catch((error) => Promise.reject(whole ?? error)), focus };
-}
-
-async function pickSession(ctx: ExtensionCommandContext): Promise<string | undefined> {
-	const [project, all] = sessionLoaders(ctx);
-	const current = ctx.sessionManager.getSessionFile();
-	if (ctx.mode === "tui") {
+	async function pick(ctx: ExtensionCommandContext): Promise<string | undefined> {
 		// The picker's own title speaks of resuming.
 		showLines(ctx, WIDGET, "Import: choose a session", []);
-		return ctx.ui.custom((tui, _theme, keybindings, close) => {
-			const done = (path?: string): void => {
-				ctx.ui.setWidget(WIDGET, undefined);
-				close(path);
-			};
-			const cancel = (): void => done();
-			const options = { keybindings, showRenameHint: false };
-			return new SessionSelectorComponent(
-				project,
-				all,
-				done,
-				cancel,
-				cancel,
-				() => tui.requestRender(),
-				options,
-				current,
-			);
-		});
+		return pickSession(ctx).finally(() => ctx.ui.setWidget(WIDGET, undefined));
 	}
-	if (!ctx.hasUI) throw new Error("Name a session: /handoff-import <path, id or name> [focus].");
-	const others = (await project()).filter(({ path }) => path !== current);
-	if (others.length === 0) throw new Error("This project has no other session to import.");
-	const paths = new Map(others.map((session) => [`${titleOf(session)} (${session.id})`, session.path]));
-	return paths.get((await ctx.ui.select("Import which session?", [...paths.keys()])) ?? "");
+
+	registerCommand(pi, handoffs, {
+		name: "handoff-import",
+		description: "Add another session's brief, or a Markdown file, to this session",
+		usage: "[--clean] [path, id or name] [focus]",
+		flags: FLAGS,
+		firstWord: sources,
+		async run(ctx, { clean }, text) {
+			if (handoffs.job || isImporting)
+				throw new Error("A handoff or an import is in progress; try again when it is over.");
+			if (clean && !text) return tell(ctx, `Removed ${counted(cleanCache(undefined), "cached file")}.`);
+			const picked = text ? undefined : await pick(ctx);
+			if (!text && !picked) return;
+			await withProgress(ctx, async (signal, onText) => {
+				const { path, focus } = picked ? { path: picked, focus: "" } : await splitSource(ctx, text, signal);
+				signal.throwIfAborted();
+				if (clean) return tell(ctx, `Removed ${counted(cleanCache((await readSession(path)).ref.id), "cached file")}.`);
+				const order = { path, focus, signal, onText };
+				return MARKDOWN_FILE.test(path) ? importMarkdown(pi, ctx, order) : importSession(pi, ctx, order);
+			});
+		},
+	});
 }

@@ -1,115 +1,158 @@
 /** `/handoff-relay`: agents hand on by themselves, within a step limit and a cost limit. */
-import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { modelNames, resolveModel, sessionModel } from "../../shared/models.ts";
 import { FORMAT_VERSION, type Relay } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { DEFAULT_GOAL } from "../brief/draft.ts";
-import { freshUnsentBrief, save } from "../brief/journal.ts";
-import type { Flags, Values } from "../commands/flags.ts";
-import { registerCommand, waitForHandoff } from "../commands/register.ts";
-import type { Host } from "../core/job.ts";
-import { performHandoff } from "../core/perform.ts";
-import { hasConversation } from "../core/plan.ts";
-import { endRelay, LAST_CALL } from "./limits.ts";
-import { activeRelay, describeRelay, latestRelay, spentShare } from "./state.ts";
-import { watchRelay } from "./watch.ts";
+import { freshUnsentBrief, hasConversation, waitingArrival } from "../brief/journal.ts";
+import { type Flags, formatArguments, type Values } from "../commands/flags.ts";
+import { goTo } from "../commands/navigation.ts";
+import { chosenModel } from "../commands/pick-model.ts";
+import { registerCommand } from "../commands/register.ts";
+import type { Authorship } from "../core/authorship.ts";
+import type { Handoffs } from "../core/handoffs.ts";
+import { commandName } from "../core/run.ts";
+import { resumeRequest } from "../destinations/resume.ts";
+import { AFTER_INTERRUPTION } from "./notices.ts";
+import { sendRelayPrompt, wakeAfterHold } from "./prompt.ts";
+import { otherOwner, sessionToResume } from "./registry.ts";
+import { busyMessage, type Relays } from "./relays.ts";
+import { describeRelay, LAST_CALL, latestRelay, spentShare } from "./state.ts";
 
+export const RELAY_DESCRIPTION = "Let agents hand a task on by themselves, within limits";
 const DEFAULT_STEPS = 10;
 
 const FLAGS = {
 	"max-steps": { value: "N", help: `the most handoffs (default ${DEFAULT_STEPS})` },
 	"max-cost": { value: "USD", help: "the most to spend, over all sessions" },
 	model: { value: "MODEL", help: "the model from the next hop on: provider/id[:level]", choices: modelNames },
-	resume: { help: "continue a stopped or interrupted relay", alone: ["max-steps", "max-cost", "model"] },
+	pick: { help: "choose that model from a list", excludes: ["model"] },
+	resume: {
+		help: "continue this folder's stopped or interrupted relay",
+		alone: ["max-steps", "max-cost", "model", "pick"],
+	},
 	status: { help: "show steps and spending", alone: [] },
-	off: { help: "end the relay", alone: [] },
+	off: { help: "end the relay, or discard an interrupted one", alone: [] },
 } satisfies Flags;
+type Given = Values<typeof FLAGS>;
 
-export function registerRelay(host: Host): void {
-	const { pi } = host;
-	const watch = watchRelay(host);
+export interface RelayParts {
+	handoffs: Handoffs;
+	authorship: Authorship;
+	relays: Relays;
+	/** Adds the hooks that a session with a relay needs. */
+	watch: () => void;
+}
 
-	function arm(ctx: ExtensionCommandContext, relay: Relay): void {
-		save(pi, "handoff-relay", relay);
-		watch(ctx);
-		tell(ctx, `Relay on: ${describeRelay(relay)}. /handoff-relay --off ends it.`);
+export function registerRelayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, watch }: RelayParts): void {
+	async function turnOn(ctx: ExtensionCommandContext, relay: Relay): Promise<void> {
+		await relays.turnOn(ctx, relay);
+		watch();
 	}
 
-	/** `pi -p` exits when the command returns, so there it lasts as long as the relay. */
-	async function sendRelayPrompt(ctx: ExtensionCommandContext, text: string): Promise<void> {
-		const started = Promise.withResolvers<void>();
-		const off = ctx.hasUI ? undefined : pi.on("agent_start", () => started.resolve());
-		pi.sendUserMessage(text, { deliverAs: "followUp" });
-		if (!off) return;
-		await started.promise.finally(off);
-		await ctx.waitForIdle();
-		await host.done;
+	async function begin(ctx: ExtensionCommandContext, task: string, changes: Partial<Relay>): Promise<void> {
+		const active = relays.active(ctx);
+		if (active && !task && Object.keys(changes).length > 0) return turnOn(ctx, { ...active, ...changes });
+		if (active) {
+			throw new Error(`A relay is already on (${describeRelay(active)}); --resume continues it and --off ends it.`);
+		}
+		if (!task && !hasConversation(ctx)) throw new Error("A relay needs a task: /handoff-relay <task>.");
+		const text = task || DEFAULT_GOAL;
+		const limits = { step: 0, maxSteps: DEFAULT_STEPS, spent: 0 };
+		await turnOn(ctx, { version: FORMAT_VERSION, task: maskAndStripEscapes(text), ...limits, ...changes });
+		authorship.vouchFor(text);
+		await sendRelayPrompt(pi, ctx, text);
 	}
 
-	async function resume(ctx: ExtensionCommandContext, changes: Partial<Relay>): Promise<void> {
+	async function resume(ctx: ExtensionCommandContext, flags: Given, changes: Partial<Relay>): Promise<void> {
 		const latest = latestRelay(ctx);
-		if (!latest) throw new Error("This session has no relay to resume.");
-		if (latest.movedTo) throw new Error(`The relay went on in ${latest.movedTo}; /handoff --next goes there.`);
+		if (!latest || latest.movedTo) {
+			const found = [sessionToResume(ctx.cwd), latest?.movedTo].find(
+				(path) => path && path !== ctx.sessionManager.getSessionFile(),
+			);
+			if (!found) throw new Error("This folder has no relay to resume.");
+			const input = formatArguments({ ...flags, pick: false, model: changes.model });
+			return goTo(ctx, found, `/${commandName(pi, RELAY_DESCRIPTION)} ${input}`);
+		}
 		const relay = { ...latest.relay, ...changes, ended: undefined };
-		if (latest.relay.ended && relay.step >= relay.maxSteps)
+		if (latest.relay.ended && relay.step >= relay.maxSteps) {
 			throw new Error(`The relay is at its step limit (${describeRelay(relay)}); add a higher --max-steps.`);
-		if (spentShare(relay) >= LAST_CALL)
+		}
+		if (spentShare(relay) >= LAST_CALL) {
 			throw new Error(`The relay is at its cost limit (${describeRelay(relay)}); add a higher --max-cost.`);
+		}
 		const brief = freshUnsentBrief(ctx.sessionManager.getBranch());
-		arm(ctx, relay);
+		await turnOn(ctx, relay);
 		if (!ctx.isIdle()) return;
-		if (!brief) return sendRelayPrompt(ctx, "Carry on with the relay's task.");
-		void performHandoff(host, ctx, { origin: "command", start: true, resume: brief });
-		await waitForHandoff(host, ctx);
+		if (brief) {
+			// It follows the record into the successor, as a message that the agent has not read.
+			pi.sendMessage(interruptionNote(), { triggerTurn: false });
+			handoffs.start(ctx, resumeRequest(pi, ctx, brief, true));
+			return handoffs.waitForHandoff(ctx);
+		}
+		const draft = waitingArrival(ctx)?.draft;
+		if (draft) pi.sendMessage(interruptionNote(), { triggerTurn: false });
+		await sendRelayPrompt(pi, ctx, draft ?? AFTER_INTERRUPTION);
 	}
 
-	registerCommand(host, {
+	async function turnOff(ctx: ExtensionCommandContext): Promise<void> {
+		const active = relays.active(ctx);
+		if (active) return relays.end(ctx, active, "turned off", true);
+		if (!sessionToResume(ctx.cwd)) return tell(ctx, "No relay is running.");
+		await relays.release(ctx.cwd, true);
+		tell(ctx, "This folder's relay is discarded. Its sessions are kept.");
+	}
+
+	registerCommand(pi, handoffs, {
 		name: "handoff-relay",
-		description: "Let agents hand a task on by themselves, within limits",
+		description: RELAY_DESCRIPTION,
 		usage: "[flags] [task]",
 		flags: FLAGS,
+		onSettled: (ctx) => wakeAfterHold(pi, ctx, () => relays.active(ctx) !== undefined),
 		async run(ctx, flags, task) {
-			const active = activeRelay(ctx);
 			if (flags.status) return tell(ctx, relayStatus(ctx));
-			if (flags.off) return active ? endRelay(host, ctx, active, "turned off") : tell(ctx, "No relay is running.");
-			const changes = parseChanges(ctx, flags);
+			const owner = otherOwner(ctx.cwd);
+			if (owner) throw new Error(busyMessage(owner));
+			if (flags.off) return turnOff(ctx);
+			const changes = parseLimits(flags);
 			sessionModel(ctx);
-			if (host.state.job) throw new Error("A handoff is in progress; try again when it is over.");
-			if (flags.resume) return resume(ctx, changes);
-			if (active && !task && Object.keys(changes).length > 0) return arm(ctx, { ...active, ...changes });
-			if (active)
-				throw new Error(`A relay is already on (${describeRelay(active)}); --resume continues it and --off ends it.`);
-			if (!task && !hasConversation(ctx)) throw new Error("A relay needs a task: /handoff-relay <task>.");
-			const text = task || DEFAULT_GOAL;
-			arm(ctx, {
-				version: FORMAT_VERSION,
-				task: maskAndStripEscapes(text),
-				step: 0,
-				maxSteps: DEFAULT_STEPS,
-				spent: 0,
-				...changes,
-			});
-			await sendRelayPrompt(ctx, text);
+			const model = await chosenModel(ctx, flags);
+			if (model) resolveModel(ctx, model);
+			if (handoffs.job) throw new Error("A handoff is in progress; try again when it is over.");
+			const all = { ...changes, ...(model && { model }) };
+			return flags.resume ? resume(ctx, flags, all) : begin(ctx, task, all);
 		},
 	});
 }
 
-function parseChanges(ctx: ExtensionCommandContext, flags: Values<typeof FLAGS>): Partial<Relay> {
-	const { "max-steps": steps, "max-cost": cost, model } = flags;
-	if (steps && !/^0*[1-9]\d{0,5}$/.test(steps))
+function interruptionNote(): Parameters<ExtensionAPI["sendMessage"]>[0] {
+	return { customType: "handoff-relay-resumed", content: AFTER_INTERRUPTION, display: true };
+}
+
+function parseLimits({ "max-steps": steps, "max-cost": cost }: Given): Partial<Relay> {
+	if (steps && !/^0*[1-9]\d{0,5}$/.test(steps)) {
 		throw new Error(`--max-steps must be a whole number from 1 to 999999, not "${steps}".`);
+	}
 	const maxCost = Number(cost?.match(/^\$?(\d{0,9}\.?\d+)$/)?.[1]);
-	if (cost && !(maxCost > 0 && Number.isFinite(maxCost)))
+	if (cost && !(maxCost > 0 && Number.isFinite(maxCost))) {
 		throw new Error(`--max-cost must be an amount in dollars above 0, such as 2.50, not "${cost}".`);
-	if (model) resolveModel(ctx, model);
-	return { ...(steps && { maxSteps: Number(steps) }), ...(cost && { maxCost }), ...(model && { model }) };
+	}
+	return { ...(steps && { maxSteps: Number(steps) }), ...(cost && { maxCost }) };
 }
 
 function relayStatus(ctx: ExtensionCommandContext): string {
+	const owner = otherOwner(ctx.cwd);
+	if (owner) return `Another pi (process ${owner}) runs this folder's relay.`;
 	const latest = latestRelay(ctx);
-	if (!latest) return "No relay is running.";
+	if (!latest) {
+		const elsewhere = sessionToResume(ctx.cwd);
+		return elsewhere
+			? `A relay stopped in ${elsewhere}. /handoff-relay --resume continues it.`
+			: "No relay is running.";
+	}
 	const { relay, movedTo } = latest;
-	const state = relay.ended ? `stopped, ${relay.ended}` : movedTo ? `went on in ${movedTo}` : "on";
+	let state = movedTo ? `went on in ${movedTo}` : "on";
+	if (relay.ended) state = `stopped, ${relay.ended}`;
 	return `Relay ${state}: ${describeRelay(relay)}.${relay.model ? `\nModel: ${relay.model}` : ""}\nTask: ${relay.task}`;
 }

@@ -1,46 +1,50 @@
-/** What keeps agents from handing off for ever: a relay's limits, and outside a relay the loop guard. */
+/** A relay's part in each handoff: it sends drafts at once, applies its model and its limits, and moves on with them. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Relay } from "../../shared/stored.ts";
+import { resolveModel } from "../../shared/models.ts";
 import { tell } from "../../shared/tell.ts";
-import { save } from "../brief/journal.ts";
-import type { Host, Request } from "../core/job.ts";
-import { showRelay } from "../views/progress.ts";
-import { activeRelay, describeRelay, spentShare } from "./state.ts";
+import { messageOf } from "../../shared/text.ts";
+import { type Participant, Refused } from "../core/request.ts";
+import type { Relays } from "./relays.ts";
+import { limitReached } from "./state.ts";
 
-export const MAX_UNATTENDED = 5;
-/** No session starts past this share of a relay's cost limit. */
-export const LAST_CALL = 0.95;
+export function relayParticipant(relays: Relays): Participant {
+	return {
+		adjust(request, ctx) {
+			const relay = request.destination.leaves && relays.active(ctx);
+			if (!relay) return request;
+			const start = request.start || request.origin === "tool";
+			return { ...request, start, omit: relay.task, model: request.model ?? availableModel(ctx, relay.model) };
+		},
 
-/** The user has been told already. */
-export class LimitReached extends Error {}
+		check({ destination, isByUser }, ctx) {
+			if (!destination.leaves) return;
+			const relay = relays.active(ctx);
+			if (relay && destination.cwd) throw new Error("A relay stays in its folder; /handoff-relay --off ends it.");
+			const limit = relay && limitReached(relay);
+			if (relay && limit) relays.end(ctx, relay, `${limit} limit reached`);
+			// A person may always hand off, although that too ends a relay that has run out.
+			if (relays.hasJustEnded && !isByUser)
+				throw new Refused(`The relay is over${limit ? `: ${limit} limit reached` : ""}.`);
+		},
 
-export function isByUser({ origin }: Request): boolean {
-	return origin === "command" || origin === "offer";
+		beforeDelivery({ destination }, ctx) {
+			const relay = destination.leaves && relays.active(ctx);
+			if (!relay) return undefined;
+			return ({ manager }) => {
+				manager.appendCustomEntry("handoff-relay", { ...relay, step: relay.step + 1 });
+				return {};
+			};
+		},
+	};
 }
 
-function limitOf(relay: Relay): string | undefined {
-	if (relay.step >= relay.maxSteps) return "step limit reached";
-	return spentShare(relay) >= LAST_CALL ? "cost limit reached" : undefined;
-}
-
-/** A person may always hand off, although that too ends a relay that has run out. */
-export function checkLimits(host: Host, ctx: ExtensionContext, request: Request): void {
-	const relay = activeRelay(ctx);
-	const limit = relay && limitOf(relay);
-	if (relay && limit) endRelay(host, ctx, relay, limit);
-	if (isByUser(request)) host.unattended = 0;
-	else if (limit) throw new LimitReached(`The relay is over: ${limit}.`);
-	else if (!relay && host.unattended >= MAX_UNATTENDED) {
-		const reason = "Handoff limit reached: no more handoffs until the user sends a message.";
-		tell(ctx, `${reason} Agents get ${MAX_UNATTENDED} in a row; /handoff-relay allows more.`, "warning");
-		throw new LimitReached(reason);
+/** Nobody may be watching a relay, so a model that has gone away must not stop it. */
+function availableModel(ctx: ExtensionContext, name: string | undefined): string | undefined {
+	try {
+		if (name) resolveModel(ctx, name);
+		return name;
+	} catch (error) {
+		tell(ctx, `${messageOf(error)} The relay keeps the current model.`, "warning");
+		return undefined;
 	}
-}
-
-export function endRelay(host: Host, ctx: ExtensionContext, relay: Relay, reason: string): void {
-	save(host.pi, "handoff-relay", { ...relay, ended: reason });
-	// Otherwise the agent could go on with ordinary handoffs.
-	host.unattended = MAX_UNATTENDED;
-	showRelay(ctx, undefined);
-	tell(ctx, `Relay stopped: ${reason} (${describeRelay(relay)}). /handoff-relay --resume continues it.`, "warning");
 }

@@ -2,26 +2,28 @@
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { dataOf, type Relay } from "../../shared/stored.ts";
 import { dollars } from "../../shared/text.ts";
-import { successors } from "../brief/journal.ts";
+import { linksOf, wasSent } from "../brief/journal.ts";
+
+/** No session starts past this share of a relay's cost limit. */
+export const LAST_CALL = 0.95;
+
+export interface LoggedRelay {
+	relay: Relay;
+	entryId: string;
+	/** The successor in which it went on. */
+	movedTo?: string;
+}
 
 /** The session's relay, running or not, with `spent` brought up to date. */
-export function latestRelay(ctx: ExtensionContext): { relay: Relay; entryId: string; movedTo?: string } | undefined {
+export function latestRelay(ctx: ExtensionContext): LoggedRelay | undefined {
 	const entries = ctx.sessionManager.getEntries();
 	const at = entries.findLastIndex((entry) => dataOf("handoff-relay", entry));
 	const [entry, ...since] = at < 0 ? [] : entries.slice(at);
 	const relay = entry && dataOf("handoff-relay", entry);
 	if (!entry || !relay) return undefined;
 	const spent = since.reduce((sum, each) => sum + costOf(each), relay.spent);
-	return {
-		relay: { ...relay, spent },
-		entryId: entry.id,
-		movedTo: relay.ended ? undefined : successors(since).at(-1)?.path,
-	};
-}
-
-export function activeRelay(ctx: ExtensionContext): Relay | undefined {
-	const latest = latestRelay(ctx);
-	return latest?.relay.ended || latest?.movedTo ? undefined : latest?.relay;
+	const successor = relay.ended ? undefined : linksOf(since).findLast((link) => !link.isSide && wasSent(link));
+	return { relay: { ...relay, spent }, entryId: entry.id, movedTo: successor?.path };
 }
 
 /** Replies, tool results, compactions and side calls all carry their usage under the same name. */
@@ -34,6 +36,13 @@ export function spentShare({ spent, maxCost }: Relay): number {
 	return maxCost === undefined ? 0 : spent / maxCost;
 }
 
+/** The limit that lets no further session start. */
+export function limitReached(relay: Relay): "step" | "cost" | undefined {
+	if (relay.step >= relay.maxSteps) return "step";
+	return spentShare(relay) >= LAST_CALL ? "cost" : undefined;
+}
+
 export function describeRelay({ step, maxSteps, spent, maxCost }: Relay): string {
-	return `${step} of ${maxSteps} handoffs, ${dollars(spent)}${maxCost === undefined ? "" : ` of ${dollars(maxCost)}`} spent`;
+	const limit = maxCost === undefined ? "" : ` of ${dollars(maxCost)}`;
+	return `${step} of ${maxSteps} handoffs, ${dollars(spent)}${limit} spent`;
 }

@@ -1,82 +1,138 @@
 /** `/handoff`. */
-import { getSupportedThinkingLevels } from "@earendil-works/pi-ai";
-import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { modelNames, nameOf, resolveModel } from "../../shared/models.ts";
-import { arrivalOf } from "../../shared/stored.ts";
+import { existsSync } from "node:fs";
+import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { modelNames } from "../../shared/models.ts";
+import type { Arrival } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { unsentBrief } from "../brief/journal.ts";
+import { unsentBrief, waitingArrival } from "../brief/journal.ts";
 import { findTemplates } from "../brief/notes/templates.ts";
-import type { Flags } from "../commands/flags.ts";
-import { goBack, goNext } from "../commands/navigation.ts";
-import { registerCommand, waitForHandoff } from "../commands/register.ts";
-import { statusText } from "../commands/status.ts";
-import { endHandoff } from "../core/early-end.ts";
-import type { Host } from "../core/job.ts";
-import { performHandoff } from "../core/perform.ts";
-import { hasConversation } from "../core/plan.ts";
-import { Cancelled, COMMAND_DESCRIPTION } from "../core/run.ts";
-import { placeDraft } from "../destinations/new-session.ts";
+import { WRITERS } from "../brief/notes/writer.ts";
+import { openMessagesOf } from "../brief/open-messages.ts";
+import { pathsStartingWith } from "../commands/completion.ts";
+import { type Flags, formatArguments, type Values } from "../commands/flags.ts";
+import { chooseSuccessor, goTo, parentOf } from "../commands/navigation.ts";
+import { chosenModel } from "../commands/pick-model.ts";
+import { registerCommand } from "../commands/register.ts";
+import type { Handoffs } from "../core/handoffs.ts";
+import { planHandoff } from "../core/plan.ts";
+import type { Destination, Request } from "../core/request.ts";
+import { COMMAND_DESCRIPTION, commandName } from "../core/run.ts";
+import { exported } from "../destinations/export.ts";
+import { newSession } from "../destinations/new-session.ts";
+import { resumeRequest } from "../destinations/resume.ts";
+import { otherFolder, sessionInFolder, sideSession } from "../destinations/saved-session.ts";
+import { placeDraft } from "../destinations/successor.ts";
+import { editSettings } from "../settings/dialog.ts";
+import { type RelayLine, statusForUser } from "../views/status.ts";
 
-const FLAGS = {
-	go: { help: "send the draft at once" },
-	writer: {
-		value: "WRITER",
-		help: "who writes the notes: agent, none or provider/id[:level]",
-		choices: (ctx) => ["agent", "none", ...modelNames(ctx)],
-	},
-	template: { value: "NAME", help: "what the notes hold", choices: (ctx) => [...findTemplates(ctx).keys()] },
-	model: { value: "MODEL", help: "the successor's model: provider/id[:level]", choices: modelNames },
-	pick: { help: "choose the successor's model from a list" },
-	resume: { help: "reopen the last unsent handoff", alone: ["go", "model", "pick"] },
-	back: { help: "go to the parent session", alone: [] },
-	next: { help: "go to a successor", alone: [] },
-	status: { help: "show usage, lineage and settings", alone: [] },
-	cancel: { help: "stop the handoff in progress", alone: [] },
-} satisfies Flags;
+const FOR_SESSIONS = ["go", "stay", "cwd", "model", "pick"];
 
-export function registerHandoffCommand(host: Host): void {
-	registerCommand(host, {
+function flagsOf(pi: ExtensionAPI) {
+	return {
+		go: { help: "send the draft at once" },
+		stay: { help: "save the successor as a side session, and stay here", excludes: ["go"] },
+		cwd: { value: "DIR", help: "the successor works in another folder", choices: pathsStartingWith },
+		out: {
+			value: "FILE",
+			help: "write the brief to a Markdown file, and stay here",
+			choices: (ctx, typed) => pathsStartingWith(ctx, typed, /\.md$/i),
+			excludes: FOR_SESSIONS,
+		},
+		copy: { help: "copy the brief to the clipboard, and stay here", excludes: FOR_SESSIONS },
+		writer: {
+			value: "WRITER",
+			help: "who writes the notes: agent, none or provider/id[:level]",
+			choices: (ctx) => [...WRITERS, ...modelNames(ctx)],
+		},
+		template: { value: "NAME", help: "what the notes hold", choices: (ctx) => [...findTemplates(pi, ctx).keys()] },
+		model: { value: "MODEL", help: "the successor's model: provider/id[:level]", choices: modelNames },
+		pick: { help: "choose the successor's model from a list", excludes: ["model"] },
+		resume: { help: "reopen the last unsent handoff", alone: ["go", "model", "pick"] },
+		back: { help: "go to the parent session", alone: [] },
+		next: { help: "go to a successor", alone: [] },
+		status: { help: "show usage, the chain of sessions and settings", alone: [] },
+		settings: { help: "change the settings", alone: [] },
+		cancel: { help: "stop the handoff in progress", alone: [] },
+	} satisfies Flags;
+}
+type Given = Values<ReturnType<typeof flagsOf>>;
+
+export function registerHandoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: RelayLine): void {
+	async function perform(ctx: ExtensionCommandContext, request: Request): Promise<void> {
+		handoffs.start(ctx, request);
+		await handoffs.waitForHandoff(ctx);
+	}
+
+	async function resume(ctx: ExtensionCommandContext, flags: Given): Promise<void> {
+		const brief = unsentBrief(ctx.sessionManager.getEntries());
+		if (brief) return perform(ctx, resumeRequest(pi, ctx, brief, flags.go ?? false, await chosenModel(ctx, flags)));
+		// In a successor whose draft was wiped from the editor.
+		const arrival = waitingArrival(ctx);
+		if (!arrival) throw new Error("This session has no unsent handoff.");
+		placeDraft(ctx, arrival.draft);
+	}
+
+	async function goNext(ctx: ExtensionCommandContext): Promise<void> {
+		const successor = await chooseSuccessor(ctx);
+		if (successor) await (successor.path ? goTo(ctx, successor.path) : resume(ctx, {}));
+	}
+
+	async function handOff(ctx: ExtensionCommandContext, flags: Given, goal: string): Promise<void> {
+		const { go = false, writer, template } = flags;
+		const request: Request = {
+			origin: "command",
+			destination: destinationOf(pi, ctx, flags),
+			start: go,
+			goal,
+			writer,
+			template,
+		};
+		const arrival = handoffs.job ? undefined : waitingArrival(ctx);
+		const parent = arrival && request.destination.leaves && parentToStartOverFrom(ctx, arrival);
+		if (parent) {
+			// Whatever is wrong with the request is refused here, where the draft still is.
+			planHandoff(pi, ctx, { ...request, model: flags.model });
+			// The successor stays in this folder, which may not be the parent's.
+			const cwd = request.destination.cwd ?? ctx.cwd;
+			return startOver(pi, ctx, parent, formatArguments({ ...flags, cwd }, goal));
+		}
+		// A draft that waits here has notes already, and there is no conversation to write others from.
+		const inherited = arrival && { goal: goal || arrival.goal, notes: arrival.notes, writer: "none" };
+		await perform(ctx, { ...request, ...inherited, model: await chosenModel(ctx, flags) });
+	}
+
+	registerCommand(pi, handoffs, {
 		name: "handoff",
 		description: COMMAND_DESCRIPTION,
 		usage: "[flags] [goal]",
-		flags: FLAGS,
+		flags: flagsOf(pi),
+		onSettled: (ctx) => handoffs.claim(ctx),
 		async run(ctx, flags, goal) {
-			if (flags.back) return goBack(ctx);
+			if (flags.back) return goTo(ctx, parentOf(ctx));
 			if (flags.next) return goNext(ctx);
-			if (flags.status) return tell(ctx, statusText(host, ctx));
-			if (flags.cancel) return cancel(host, ctx);
-			if (flags.pick && flags.model) throw new Error("--pick does not go with --model.");
-			const entries = ctx.sessionManager.getBranch();
-			const resume = flags.resume ? unsentBrief(entries) : undefined;
-			if (flags.resume && !resume) {
-				// In a successor whose draft was wiped from the editor.
-				const arrival = !hasConversation(ctx) && arrivalOf(entries);
-				if (!arrival) throw new Error("This session has no unsent handoff.");
-				return placeDraft(ctx, arrival.draft);
-			}
-			const model = flags.pick ? await pickModel(ctx) : flags.model;
-			if (flags.pick && !model) return tell(ctx, "Handoff cancelled.");
-			const { go = false, writer, template } = flags;
-			void performHandoff(host, ctx, { origin: "command", start: go, goal, writer, template, model, resume });
-			await waitForHandoff(host, ctx);
+			if (flags.status) return tell(ctx, statusForUser(pi, ctx, handoffs.phase, relayLine));
+			if (flags.settings) return editSettings(pi, ctx);
+			if (flags.cancel) return handoffs.cancel(ctx);
+			return flags.resume ? resume(ctx, flags) : handOff(ctx, flags, goal);
 		},
 	});
 }
 
-async function cancel(host: Host, ctx: ExtensionCommandContext): Promise<void> {
-	const { phase, job } = host.state;
-	if (!job) return tell(ctx, "No handoff is in progress.");
-	if (phase === "switching") throw new Error("It is too late to cancel: the new session is opening.");
-	endHandoff(host, ctx, new Cancelled());
-	if (job.run === "stopped") await ctx.waitForIdle();
+function destinationOf(pi: ExtensionAPI, ctx: ExtensionCommandContext, { out, copy, stay, cwd }: Given): Destination {
+	if (out || copy) return exported(ctx, out, copy ?? false);
+	const folder = cwd === undefined ? undefined : otherFolder(ctx, cwd);
+	if (stay) return sideSession(pi, ctx, folder);
+	return folder ? sessionInFolder(pi, ctx, folder) : newSession(pi);
 }
 
-async function pickModel(ctx: ExtensionCommandContext): Promise<string | undefined> {
-	if (!ctx.hasUI) throw new Error("--pick needs a UI; use --model provider/id.");
-	const scoped = ctx.scopedModels.map(({ model }) => nameOf(model));
-	const name = await ctx.ui.select("Model for the new session", scoped.length > 0 ? scoped : modelNames(ctx));
-	if (!name) return undefined;
-	const levels = getSupportedThinkingLevels(resolveModel(ctx, name).model);
-	const level = levels.length > 1 ? await ctx.ui.select("Thinking level", levels) : levels[0];
-	return level && `${name}:${level}`;
+/** A side session's parent is open in another terminal, and two pis must not write to one file. */
+function parentToStartOverFrom(ctx: ExtensionCommandContext, { isSide }: Arrival): string | undefined {
+	const parent = ctx.sessionManager.getHeader()?.parentSession;
+	return parent && !isSide && existsSync(parent) ? parent : undefined;
+}
+
+/** Runs the command again in the parent, and takes along what other extensions sent while the draft waited. */
+function startOver(pi: ExtensionAPI, ctx: ExtensionCommandContext, parent: string, input: string): Promise<void> {
+	const late = openMessagesOf(ctx.sessionManager.getBranch()).unread.map(({ entry }) => entry);
+	return goTo(ctx, parent, `/${commandName(pi)} ${input}`, late);
 }

@@ -1,18 +1,29 @@
 /** The `handoff` tool. Its texts are part of every request, so they are as short as they can be. */
+import type { AgentToolResult, ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import { Type } from "typebox";
 import { messageOf, oneLine, plain } from "../../shared/text.ts";
-import type { Host } from "../core/job.ts";
-import { performHandoff } from "../core/perform.ts";
-import { activeRelay } from "../relay/state.ts";
+import type { Handoffs } from "../core/handoffs.ts";
+import { Postponed } from "../core/request.ts";
+import { newSession } from "../destinations/new-session.ts";
+import { type RelayLine, statusForModel } from "../views/status.ts";
 
-export function registerHandoffTool(host: Host): void {
-	let refused = false;
-	host.pi.on("agent_settled", () => {
-		refused = false;
+const GOAL_TOKENS_SHOWN = 50;
+
+/** A relay reads `isPostponed`, to wake its agent when the wait is over. */
+type Result = AgentToolResult<{ isPostponed: boolean } | undefined>;
+
+function result(text: string, terminate: boolean, isError = false): Result {
+	return { content: [{ type: "text", text }], details: undefined, terminate, isError };
+}
+
+export function registerHandoffTool(pi: ExtensionAPI, handoffs: Handoffs, relayLine: RelayLine): void {
+	let wasRefused = false;
+	pi.on("agent_settled", () => {
+		wasRefused = false;
 	});
 
-	host.pi.registerTool({
+	pi.registerTool({
 		name: "handoff",
 		label: "Handoff",
 		description:
@@ -20,43 +31,37 @@ export function registerHandoffTool(host: Host): void {
 		promptGuidelines: ["Suggest `/handoff <goal>` once a plan is agreed, or when the context is long"],
 		exposure: "model-only",
 		parameters: Type.Object({
-			goal: Type.String({ description: "What to do next" }),
+			goal: Type.Optional(Type.String({ description: "What to do next" })),
 			notes: Type.Optional(
 				Type.String({
 					description:
-						"Markdown, under 500 words: progress, decisions and why, critical context, next steps. Mark assumptions and pending approvals. User messages, files and git state carry over anyway.",
+						"About 200 words, with exact names: what is done, half done or abandoned; traps; pending approvals; next steps. The conversation, files and git state carry over anyway.",
 				}),
 			),
 			start: Type.Optional(Type.Boolean({ description: "Skip the user's review" })),
+			status: Type.Optional(Type.Boolean({ description: "Only report context usage and limits" })),
 		}),
-		async execute(_id, { goal, notes, start = false }, _signal, _onUpdate, ctx) {
-			const result = (text: string, terminate: boolean, isError = false) => ({
-				content: [{ type: "text" as const, text }],
-				details: undefined,
-				terminate,
-				isError,
-			});
-			if (host.state.job) return result("A handoff is already under way. End your turn.", true);
+		async execute(_id, { goal, notes, start = false, status }, _signal, _onUpdate, ctx): Promise<Result> {
+			if (status) return result(statusForModel(pi, ctx, relayLine), false);
+			if (!goal?.trim()) return result("Give a goal, or status: true.", false, true);
+			if (handoffs.job) return result("A handoff is already under way. End your turn.", true);
 			try {
-				const request = { goal, notes: notes?.trim(), start: start || activeRelay(ctx) !== undefined };
-				void performHandoff(host, ctx, { origin: "tool", ...request });
+				const destination = newSession(pi);
+				await handoffs.start(ctx, { origin: "tool", destination, goal, notes: notes?.trim(), start }).takenOver;
 				return result("The handoff follows this turn. End your turn.", true);
 			} catch (error) {
 				// An agent that does not take no for an answer would loop for ever.
-				const again = refused;
-				refused = true;
-				return result(
-					`${messageOf(error)} Do not hand off again. Finish here, and tell the user where things stand.`,
-					again,
-					true,
-				);
+				const endsTurn = wasRefused;
+				wasRefused = true;
+				if (error instanceof Postponed)
+					return { ...result(error.message, endsTurn, true), details: { isPostponed: true } };
+				const advice = "Do not hand off again. Finish here, and tell the user where things stand.";
+				return result(`${messageOf(error)} ${advice}`.trim(), endsTurn, true);
 			}
 		},
-		renderCall: ({ goal }, theme) =>
-			new Text(
-				`${theme.fg("toolTitle", theme.bold("handoff"))} ${theme.fg("accent", oneLine(plain(`${goal ?? ""}`), 50))}`,
-				0,
-				0,
-			),
+		renderCall({ goal, status }, theme) {
+			const subject = status ? "status" : oneLine(plain(`${goal ?? ""}`), GOAL_TOKENS_SHOWN);
+			return new Text(`${theme.fg("toolTitle", theme.bold("handoff"))} ${theme.fg("accent", subject)}`, 0, 0);
+		},
 	});
 }

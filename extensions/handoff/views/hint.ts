@@ -1,7 +1,7 @@
 /** The quiet footer hint from `warnPercent` on. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { readSettings } from "../../shared/settings.ts";
-import { colored } from "./progress.ts";
+import { colored } from "./widget.ts";
 
 export function registerHint(pi: ExtensionAPI): void {
 	let shown: string | undefined;

@@ -1,48 +1,60 @@
-/** What is on screen while something is under way: the lines above the editor, and the relay's footer. */
-import type { ExtensionContext, ThemeColor } from "@earendil-works/pi-coding-agent";
-import { isKeyRelease, matchesKey } from "@earendil-works/pi-tui";
-import type { Relay } from "../../shared/stored.ts";
-import { oneLine, plain } from "../../shared/text.ts";
-import type { State } from "../core/job.ts";
-import { describeRelay } from "../relay/state.ts";
+/** What a handoff shows above the editor, where a custom footer cannot hide it. */
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { Cancelled } from "../../shared/reply.ts";
+import { counted } from "../../shared/text.ts";
+import type { Handoffs } from "../core/handoffs.ts";
+import type { Participant, Progress } from "../core/request.ts";
+import { cancelHint, lastLines, onInterrupt, showLines } from "./widget.ts";
 
-const TITLES = {
-	waiting: "Handoff: waiting for the run to end (/handoff --cancel drops it)",
-	writing: "Handoff: writing the notes (Esc cancels; what you send now is held)",
-	switching: "Handoff: opening the new session",
-	crossing: "Handoff: opening the new session",
-};
+const WIDGET = "handoff";
+const HELD_SHOWN = 3;
 
-export function showJob(ctx: ExtensionContext, { phase, job }: State, preview = ""): void {
-	if (!job) return void ctx.ui.setWidget("handoff", undefined);
-	const held = job.held.slice(-3).map(({ text }) => `Held: ${text}`);
-	if (job.held.length > 3) held.unshift(`Held: ${job.held.length - 3} earlier`);
-	showLines(ctx, "handoff", TITLES[phase], [...lastLines(preview), ...held]);
-}
+export function showProgress(pi: ExtensionAPI, handoffs: Handoffs): Participant {
+	let showsFailure = false;
+	let stopListening: (() => void) | undefined;
 
-export function lastLines(text: string): string[] {
-	return text.split("\n").filter(Boolean).slice(-4);
-}
-
-/** An RPC client would get the colour's escape codes as text. */
-export function colored(ctx: ExtensionContext, color: ThemeColor, text: string): string {
-	return ctx.mode === "tui" ? ctx.ui.theme.fg(color, text) : text;
-}
-
-export function showLines(ctx: ExtensionContext, key: string, title: string, lines: string[]): void {
-	const body = lines.map((line) => colored(ctx, "muted", oneLine(plain(line), 19)));
-	ctx.ui.setWidget(key, [colored(ctx, "accent", title), ...body]);
-}
-
-export function showRelay(ctx: ExtensionContext, relay: Relay | undefined): void {
-	ctx.ui.setStatus("handoff-relay", relay && `relay: ${describeRelay(relay)}`);
-}
-
-/** Outside a turn, pi does nothing on Esc. Returns a function that stops listening. */
-export function cancelOnEscape(ctx: ExtensionContext, cancel: () => void): () => void {
-	return ctx.ui.onTerminalInput((data) => {
-		if (!matchesKey(data, "escape") || isKeyRelease(data)) return undefined;
-		cancel();
-		return { consume: true };
+	function clearFailure(_event: unknown, ctx: ExtensionContext): void {
+		if (showsFailure) ctx.ui.setWidget(WIDGET, undefined);
+		showsFailure = false;
+	}
+	// By its next input the user has seen it. A run that merely goes on must not wipe it.
+	pi.on("input", (event, ctx) => {
+		if (event.source !== "extension") clearFailure(event, ctx);
 	});
+	pi.on("session_shutdown", clearFailure);
+
+	return {
+		onProgress(progress, ctx) {
+			const { phase, plan, failure } = progress;
+			showsFailure = failure !== undefined;
+			// Outside a turn of the session's own, pi does nothing on that key.
+			if (phase === "writing" && typeof plan.writer === "object") {
+				stopListening ??= onInterrupt(ctx, () => handoffs.endEarly(ctx, new Cancelled()));
+			} else {
+				stopListening?.();
+				stopListening = undefined;
+			}
+			const [cause = "", ...advice] = failure?.split("\n") ?? [];
+			if (failure) showLines(ctx, WIDGET, cause, advice, "error");
+			else if (phase === "over" || phase === "crossing") ctx.ui.setWidget(WIDGET, undefined);
+			else showLines(ctx, WIDGET, titleOf(progress, ctx), bodyOf(progress));
+		},
+	};
+}
+
+function titleOf({ phase, plan, detail }: Progress, ctx: ExtensionContext): string {
+	if (phase === "waiting") return `Handoff: waiting for ${detail} (/handoff --cancel drops it)`;
+	if (phase === "switching") return "Handoff: opening the new session";
+	if (plan.writer === "none") return "Handoff: building the brief";
+	return `Handoff: writing the notes (${cancelHint(ctx, "/handoff --cancel")}; what you send now is held)`;
+}
+
+function bodyOf({ phase, detail, held }: Progress): string[] {
+	const preview = phase === "writing" ? lastLines(detail) : [];
+	if (held.length === 0) return preview;
+	return [
+		...preview,
+		`${counted(held.length, "message")} held:`,
+		...held.slice(-HELD_SHOWN).map(({ text }) => `- ${text}`),
+	];
 }

@@ -1,50 +1,106 @@
-/** Notes from a turn of the session's own loop. */
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+/** Notes from a turn of the session's own loop: on its full context while that is cached, and otherwise condensed. */
+import { type Api, getSupportedThinkingLevels, type Model, type ModelThinkingLevel } from "@earendil-works/pi-ai";
+import {
+	type BoundaryState,
+	type ExtensionAPI,
+	type ExtensionContext,
+	estimateTokens,
+} from "@earendil-works/pi-coding-agent";
+import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import { sessionModel } from "../../../shared/models.ts";
 import { standaloneRequest, startOwnTurn, userMessage } from "../../../shared/own-turn.ts";
-import { Cancelled, faultOfNotes } from "../../../shared/reply.ts";
-import { stepsOfMessages } from "../../../shared/steps.ts";
+import { type Attempts, Cancelled, faultOfNotes, type Reply } from "../../../shared/reply.ts";
+import { type AgentMessage, stepsOfMessages } from "../../../shared/steps.ts";
 import { paragraphs } from "../../../shared/text.ts";
-import type { Host, Job } from "../../core/job.ts";
-import { abortRun, stopRun } from "../../core/run.ts";
-import { type Notes, TRANSCRIPT_READER } from "./ask.ts";
+import { composeAsk, TRANSCRIPT_READER } from "./ask.ts";
+import { type CacheState, keepsCacheAcrossLevels } from "./cache-state.ts";
 import { condense, condensedBudget } from "./condense.ts";
-import { fullContextSuits } from "./context-choice.ts";
 
-export function writeInLoop(host: Host, job: Job, ctx: ExtensionContext, ask: string): Promise<Notes> {
+/** pi's own margin of 4,096 tokens, and room for the notes. */
+const REPLY_ROOM = 8000;
+/** A thinking budget that pi has to clamp changes the request, which misses the cache. */
+const THINKING_ROOM = 16_384;
+/** Keeps an extension that queues a message after every turn from having the notes written for ever. */
+const MOST_ROUNDS = 5;
+
+export interface InLoopOrder {
+	goal: string;
+	template: string;
+	cache: CacheState;
+	signal: AbortSignal;
+	/** The run has work of its own, which goes on if the notes fail. */
+	hasWork: boolean;
+	/** Whether the run has to take another turn. The notes are then written again, in the light of what it brings. */
+	mustGoOn: (boundary: BoundaryState) => boolean;
+	/** These three are called inside pi's hooks, where the run can still be steered. */
+	onWritten: () => void;
+	onCancelled: () => void;
+	onFailing: (isFailing: boolean) => void;
+}
+
+export function writeInLoop(pi: ExtensionAPI, ctx: ExtensionContext, order: InLoopOrder): Promise<Reply> {
+	const { template, cache, signal, onFailing, onCancelled } = order;
 	const { model } = sessionModel(ctx);
-	const { promise, resolve, reject } = Promise.withResolvers<Notes>();
-	const release = (isFailing: boolean): void => {
-		if (job.request.origin === "offer" || job.request.origin === "auto") job.run = isFailing ? "released" : "untouched";
-	};
-	const cancel = (): void => {
-		job.run = "stopped";
-		abortRun(ctx);
-	};
-	job.ended.signal.addEventListener("abort", cancel);
-	startOwnTurn(host.pi, ctx, {
-		judge: faultOfNotes,
-		level: () => undefined,
-		onFailing: release,
-		request(messages, { isRetry, scale }) {
-			if (!isRetry && fullContextSuits(ctx, model, messages)) return [...messages, userMessage(ask)];
-			const transcript = condense(stepsOfMessages(messages), job.request.goal ?? "", condensedBudget(model) * scale);
-			return standaloneRequest(TRANSCRIPT_READER, paragraphs(transcript, ask));
-		},
-		onEnd(outcome, _ctx, boundary) {
-			job.ended.signal.removeEventListener("abort", cancel);
-			if (!(outcome instanceof Error)) {
-				stopRun(host, job, ctx);
-				return void resolve(outcome);
-			}
-			reject(outcome);
-			if (outcome instanceof Cancelled) {
-				job.run = "stopped";
-				return undefined;
-			}
-			release(true);
-			return { continue: job.request.inFlight && (boundary?.outcome !== "error" || boundary.context.canContinue) };
-		},
-	});
+	const { promise, resolve, reject } = Promise.withResolvers<Reply>();
+	/** Once the thinking level has been lowered for a cold cache, the cache is lost whatever comes to light later. */
+	let isCold = false;
+	/** A goal passes through other extensions' redactions like all else. A handoff in the middle of a run has none. */
+	let goal = order.goal;
+
+	function level(isRetry: boolean, hasNewPrompt: boolean): ModelThinkingLevel | undefined {
+		const levels = getSupportedThinkingLevels(model);
+		isCold ||= isRetry || hasNewPrompt || !cache.seemsWarm(ctx, model) || !fitsWindow(ctx, model, 0);
+		if (isCold) return levels[0];
+		// Turning thinking off altogether would lose even such a model's cache.
+		const canLower = keepsCacheAcrossLevels(model) && pi.getThinkingLevel() !== "off";
+		return canLower ? levels.find((each) => each !== "off") : undefined;
+	}
+
+	function request(messages: AgentMessage[], { isRetry, scale }: Attempts, redactedGoal?: string): AgentMessage[] {
+		if (redactedGoal !== undefined) goal = redactedGoal;
+		const ask = composeAsk(goal, template);
+		const size = messages.reduce((sum, message) => sum + estimateTokens(message), 0);
+		const isWarm = !isCold && cache.seemsWarm(ctx, model) && cache.extendsLastRequest(messages);
+		const isShort = Math.max(size, ctx.getContextUsage()?.tokens ?? 0) <= condensedBudget(model);
+		if (!isRetry && (isWarm || isShort) && fitsWindow(ctx, model, size)) return [...messages, userMessage(ask)];
+		const transcript = condense(stepsOfMessages(messages), goal, condensedBudget(model) * scale);
+		return standaloneRequest(TRANSCRIPT_READER, paragraphs(transcript, ask));
+	}
+
+	function write(round: number, spent: number): void {
+		startOwnTurn(pi, ctx, {
+			material: ctx.isIdle() ? maskAndStripEscapes(goal) : undefined,
+			judge: faultOfNotes,
+			level: ({ isRetry }, hasNewPrompt) => level(isRetry, hasNewPrompt),
+			request,
+			onFailing,
+			onEnd(outcome, _ctx, boundary) {
+				if (!(outcome instanceof Error) && boundary && round < MOST_ROUNDS && order.mustGoOn(boundary)) {
+					write(round + 1, spent + outcome.cost);
+					return { continue: true };
+				}
+				signal.removeEventListener("abort", onCancelled);
+				if (!(outcome instanceof Error)) {
+					order.onWritten();
+					return void resolve({ text: outcome.text, cost: spent + outcome.cost });
+				}
+				reject(outcome);
+				if (outcome instanceof Cancelled) return void onCancelled();
+				onFailing(true);
+				return { continue: order.hasWork && (boundary?.outcome !== "error" || boundary.context.canContinue) };
+			},
+		});
+	}
+
+	signal.addEventListener("abort", onCancelled);
+	write(1, 0);
 	return promise;
+}
+
+function fitsWindow(ctx: ExtensionContext, model: Model<Api>, estimate: number): boolean {
+	const usage = ctx.getContextUsage();
+	const isAdaptive = model.compat && "forceAdaptiveThinking" in model.compat && model.compat.forceAdaptiveThinking;
+	const hasBudget = model.api === "anthropic-messages" && !isAdaptive && ctx.thinkingLevel !== "off";
+	const needed = Math.max(estimate, usage?.tokens ?? 0) + REPLY_ROOM + (hasBudget ? THINKING_ROOM : 0);
+	return needed <= (usage?.contextWindow ?? Number.POSITIVE_INFINITY);
 }

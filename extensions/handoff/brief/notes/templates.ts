@@ -1,42 +1,63 @@
 /** Templates are Markdown files that tell the writer what the notes should hold. The nearest one of a name wins. */
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { CONFIG_DIR_NAME, type ExtensionContext, getAgentDir, stripFrontmatter } from "@earendil-works/pi-coding-agent";
+import {
+	CONFIG_DIR_NAME,
+	type ExtensionAPI,
+	type ExtensionContext,
+	getAgentDir,
+	stripFrontmatter,
+} from "@earendil-works/pi-coding-agent";
+import { readText } from "../../../shared/files.ts";
 import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import { didYouMean } from "../../../shared/suggest.ts";
+import { warnOnce } from "../../../shared/tell.ts";
+import { userTrusts } from "../../../shared/trust.ts";
 
 const MAX_KILOBYTES = 16;
 const BUILT_IN = fileURLToPath(new URL("templates", import.meta.url));
 
-function projectFolders(folder: string): string[] {
+function foldersFrom(folder: string): string[] {
 	const above = dirname(folder);
-	return [join(folder, CONFIG_DIR_NAME, "handoff"), ...(above === folder ? [] : projectFolders(above))];
+	return [folder, ...(above === folder ? [] : foldersFrom(above))];
 }
 
-/** Each template's file, by name. */
-export function findTemplates(ctx: ExtensionContext): Map<string, string> {
-	const folders = [
-		...(ctx.isProjectTrusted() ? projectFolders(ctx.cwd) : []),
-		join(getAgentDir(), "handoff"),
-		BUILT_IN,
-	];
-	const files = folders
-		.filter((folder) => existsSync(folder) && statSync(folder).isDirectory())
+function templatesIn(folder: string): [name: string, path: string][] {
+	if (!existsSync(folder) || !statSync(folder).isDirectory()) return [];
+	const files = readdirSync(folder).filter((file) => file.endsWith(".md"));
+	return files.map((file) => [file.slice(0, -".md".length), join(folder, file)]);
+}
+
+/** Those that every project has: the user's own and the built-in ones. Each one's file, by name. */
+export function commonTemplates(): Map<string, string> {
+	return new Map([...templatesIn(BUILT_IN), ...templatesIn(join(getAgentDir(), "handoff"))]);
+}
+
+export function findTemplates(pi: ExtensionAPI, ctx: ExtensionContext): Map<string, string> {
+	const ofProjects = foldersFrom(ctx.cwd)
 		.reverse()
-		.flatMap((folder) => readdirSync(folder).map((file) => [file, join(folder, file)] as const));
-	return new Map(files.filter(([file]) => file.endsWith(".md")).map(([file, path]) => [file.slice(0, -3), path]));
+		.flatMap((project) => {
+			const folder = join(project, CONFIG_DIR_NAME, "handoff");
+			const templates = templatesIn(folder);
+			if (templates.length === 0 || userTrusts(pi, ctx, project)) return templates;
+			warnOnce(ctx, `The templates in ${folder} are not used until you trust ${project}; /trust does that.`);
+			return [];
+		});
+	return new Map([...commonTemplates(), ...ofProjects]);
 }
 
-export function loadTemplate(ctx: ExtensionContext, name: string): string {
-	const templates = findTemplates(ctx);
+export function loadTemplate(pi: ExtensionAPI, ctx: ExtensionContext, name: string): string {
+	const templates = findTemplates(pi, ctx);
 	const path = templates.get(name);
-	const names = [...templates.keys()].sort();
-	if (!path)
+	if (!path) {
+		const names = [...templates.keys()].sort();
 		throw new Error(`Unknown template "${name}".${didYouMean(name, names) || ` There are: ${names.join(", ")}.`}`);
-	if (statSync(path).size > MAX_KILOBYTES * 1024)
+	}
+	if (statSync(path).size > MAX_KILOBYTES * 1024) {
 		throw new Error(`Template ${path} is larger than ${MAX_KILOBYTES} KB.`);
-	const text = stripFrontmatter(maskAndStripEscapes(new TextDecoder().decode(readFileSync(path)))).trim();
+	}
+	const text = stripFrontmatter(maskAndStripEscapes(readText(path))).trim();
 	if (!text) throw new Error(`Template ${path} is empty.`);
 	return text;
 }

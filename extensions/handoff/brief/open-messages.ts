@@ -1,0 +1,65 @@
+/** What reached a session after the agent's last answer. It goes to the successor whole, and not into the record. */
+import type { Api, Model } from "@earendil-works/pi-ai";
+import type { CustomMessageEntry, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { type Step, stepsOfEntries, USER_SHELL } from "../../shared/steps.ts";
+import { type Message, RELAY_NOTICE_MESSAGE } from "../../shared/stored.ts";
+import { clip, tokens } from "../../shared/text.ts";
+
+/** The rest of a window is for the prompt, the record and the reply. */
+const ROOM = { share: 0.6, less: 5000, least: 500 };
+
+export interface OpenMessages {
+	/** Sent as the user, and neither answered nor stopped. */
+	unanswered: { entry: SessionEntry; message: Message }[];
+	/** Other extensions' own messages, such as the result of a background job. */
+	unread: { entry: CustomMessageEntry; message: Message }[];
+}
+
+export function openMessagesOf(entries: SessionEntry[]): OpenMessages {
+	const steps = stepsOfEntries(entries);
+	const firstOpen = steps.findLastIndex(isAnswer) + 1;
+	const open: OpenMessages = { unanswered: [], unread: [] };
+	const read = new Set(steps.slice(0, firstOpen).flatMap((step) => (step.kind === "extension" ? step.text : [])));
+	const stoppedAt = steps.findLast((step) => step.kind === "user" && step.stopped)?.at;
+	for (const step of steps.slice(firstOpen)) {
+		const { at, text, images } = step;
+		const entry = entries[at];
+		if (!entry || at === stoppedAt) continue;
+		if (step.kind === "user" && !step.stopped) open.unanswered.push({ entry, message: { text, images, byUser: true } });
+		if (step.kind !== "extension") continue;
+		const message = { text, images, byUser: false, source: step.source };
+		if (entry.type !== "custom_message") open.unanswered.push({ entry, message });
+		// Modes add the same hidden reminder to every run, the writer's included.
+		else if (entry.customType !== RELAY_NOTICE_MESSAGE && (entry.display || !read.has(text))) {
+			open.unread.push({ entry, message });
+		}
+	}
+	return open;
+}
+
+function isAnswer(step: Step): boolean {
+	return step.kind === "tool" ? step.name !== USER_SHELL : step.kind === "agent" && !step.interrupted;
+}
+
+/** The tokens that open messages may take in a successor's first request. */
+export function roomForMessages({ contextWindow }: Model<Api>): number {
+	return contextWindow > 0 ? Math.max(ROOM.least, contextWindow * ROOM.share - ROOM.less) : Number.MAX_SAFE_INTEGER;
+}
+
+/** Shortens the longest messages until all fit, and says where the rest of each is. */
+export function fitMessages<T extends Message>(messages: T[], room: number): T[] {
+	const sizes = messages.map(({ text }) => tokens(text)).sort((a, b) => a - b);
+	let left = room;
+	let limit = room;
+	for (const [at, size] of sizes.entries()) {
+		limit = left / (sizes.length - at);
+		if (size > limit) break;
+		left -= size;
+	}
+	return messages.map((message) => {
+		if (tokens(message.text) <= limit) return message;
+		const way = message.reference ? `around "${message.reference}" opens it` : "searches it";
+		const note = `[This message was too long for the window. It is whole in the parent session: session_query ${way}.]`;
+		return { ...message, text: `${clip(message.text, limit)}\n${note}` };
+	});
+}

@@ -1,0 +1,75 @@
+/**
+ * Who wrote each user message. pi's log does not say, so a message that an extension sent, or that a prompt template
+ * made, is marked as it is saved. Only the `input` event knows, and it comes earlier.
+ */
+import { contentText } from "@earendil-works/pi-ai";
+import {
+	type ExtensionAPI,
+	type ExtensionContext,
+	type InputEvent,
+	parseSkillBlock,
+} from "@earendil-works/pi-coding-agent";
+import { FORMAT_VERSION, type Message, SENDER_FIELD, type Sender } from "../../shared/stored.ts";
+import { isDraftOf } from "../brief/draft.ts";
+import { waitingArrival } from "../brief/journal.ts";
+
+interface Input extends Pick<InputEvent, "text" | "streamingBehavior"> {
+	byUser: boolean;
+}
+
+export class Authorship {
+	/** A person's texts that this package is about to send on. */
+	#vouched: string[] = [];
+	/** Input that has not become a message yet, oldest first. */
+	#pending: Input[] = [];
+
+	vouchFor(text: string): void {
+		this.#vouched.push(text);
+	}
+
+	/** A draft counts as the user's here. Its lines are told apart when the session is read. */
+	isByUser({ source, text }: InputEvent, ctx: ExtensionContext): boolean {
+		if (source !== "extension" || this.#vouched.includes(text)) return true;
+		const arrival = waitingArrival(ctx);
+		return arrival !== undefined && isDraftOf(arrival, text);
+	}
+
+	/** The terminal UI gives queued messages back as one text. This takes the extensions' out of it. */
+	splitQueued(joined: string): Message[] {
+		const theirs = this.#pending.filter(({ byUser, text }) => !byUser && joined.includes(text));
+		const own = theirs.reduce((rest, { text }) => rest.replace(text, ""), joined).trim();
+		this.#pending = this.#pending.filter(({ streamingBehavior }) => !streamingBehavior);
+		const inputs = [...(own ? [{ text: own, byUser: true }] : []), ...theirs];
+		return inputs.map(({ text, byUser }) => ({ text, images: [], byUser }));
+	}
+
+	/** Call this after the hooks that may swallow input have been added. */
+	markMessages(pi: ExtensionAPI): void {
+		pi.on("input", (event, ctx) => {
+			const { text, streamingBehavior } = event;
+			this.#pending.push({ text, streamingBehavior, byUser: this.isByUser(event, ctx) });
+			this.#vouched = this.#vouched.filter((each) => each !== text);
+		});
+		pi.on("message_end", ({ message }) => {
+			const sender = message.role === "user" && this.#senderOf(contentText(message.content));
+			return sender ? { message: { ...message, [SENDER_FIELD]: sender } } : undefined;
+		});
+		pi.on("agent_settled", (_event, ctx) => {
+			if (!ctx.hasPendingMessages()) this.#pending = [];
+		});
+	}
+
+	#senderOf(text: string): Sender | undefined {
+		// If the text was expanded or rewritten since, go by pi's order of delivery, in which follow-ups come last.
+		const input =
+			this.#pending.find((each) => each.text === text) ??
+			this.#pending.findLast(({ streamingBehavior }) => !streamingBehavior) ??
+			this.#pending.find(({ streamingBehavior }) => streamingBehavior === "steer") ??
+			this.#pending[0];
+		this.#pending = this.#pending.filter((each) => each !== input);
+		if (!input) return undefined;
+		if (!input.byUser) return { version: FORMAT_VERSION, by: "extension" };
+		const isExpanded = input.text.startsWith("/") && !text.startsWith(input.text) && !parseSkillBlock(text);
+		return isExpanded ? { version: FORMAT_VERSION, by: "template", typed: input.text } : undefined;
+	}
+}

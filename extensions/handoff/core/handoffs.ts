@@ -1,0 +1,172 @@
+/** The owner of a session's one handoff in progress. This is all that triggers and features see of the core. */
+import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { Cancelled } from "../../shared/reply.ts";
+import type { Message } from "../../shared/stored.ts";
+import { tell } from "../../shared/tell.ts";
+import { messageOf } from "../../shared/text.ts";
+import { heldFor } from "../brief/journal.ts";
+import { type CacheState, watchCache } from "../brief/notes/cache-state.ts";
+import type { Authorship } from "./authorship.ts";
+import { HeldInput } from "./held.ts";
+import { Job } from "./job.ts";
+import { performHandoff } from "./perform.ts";
+import { planHandoff } from "./plan.ts";
+import { type Participant, type Phase, Refused, type Request } from "./request.ts";
+import { Run } from "./run.ts";
+
+/** Passes a job to the successor's instance. Module state would not do: pi loads modules anew in another folder. */
+const CROSSING = Symbol.for("pi-handoff.crossing");
+const processState = globalThis as { [CROSSING]?: Job };
+
+export class Handoffs {
+	readonly held: HeldInput;
+	readonly #pi: ExtensionAPI;
+	readonly #authorship: Authorship;
+	readonly #cache: CacheState;
+	readonly #participants: Participant[] = [];
+	#job: Job | undefined;
+	#run: Run | undefined;
+	/** Whether the latest handoff delivered its brief. */
+	#outcome = Promise.resolve(false);
+	#isClosed = false;
+
+	constructor(pi: ExtensionAPI, authorship: Authorship) {
+		this.#pi = pi;
+		this.#authorship = authorship;
+		this.#cache = watchCache(pi);
+		this.held = new HeldInput(pi, authorship);
+		this.#job = processState[CROSSING];
+		processState[CROSSING] = undefined;
+	}
+
+	/** The handoff in progress. */
+	get job(): Job | undefined {
+		return this.#job?.phase === "over" ? undefined : this.#job;
+	}
+
+	get phase(): Phase | undefined {
+		return this.job?.phase;
+	}
+
+	/** The session has shut down, so its `pi` and every `ctx` throw. */
+	get isClosed(): boolean {
+		return this.#isClosed;
+	}
+
+	join(participant: Participant): void {
+		this.#participants.push(participant);
+	}
+
+	/** Throws, with nothing changed, if the request is refused at once. */
+	start(ctx: ExtensionContext, given: Request): Job {
+		if (this.job) throw new Error("A handoff is already in progress; /handoff --cancel stops it.");
+		const [pi, participants] = [this.#pi, this.#participants];
+		const request = participants.reduce((each, { adjust }) => adjust?.(each, ctx) ?? each, given);
+		const plan = planHandoff(pi, ctx, request);
+		for (const participant of participants) participant.check?.(plan, ctx);
+
+		const job = new Job(plan, heldFor(plan.id, ctx.sessionManager.getEntries()), (progress) => {
+			for (const participant of participants) participant.onProgress?.(progress, ctx);
+		});
+		const run = new Run(pi, job.signal, (queued) => {
+			for (const message of this.#authorship.splitQueued(queued)) this.#hold(job, message);
+		});
+		[this.#job, this.#run] = [job, run];
+		this.#outcome = performHandoff({ pi, job, run, participants, cache: this.#cache }, ctx).then(
+			() => {
+				if (job.phase !== "over") this.#finishHere(job);
+				return true;
+			},
+			(error) => {
+				if (job.phase !== "over") this.endEarly(ctx, error);
+				return false;
+			},
+		);
+		return job;
+	}
+
+	/** Holds a message if a handoff is at a point where the session must not get it. */
+	tryToHold(message: Message): boolean {
+		const { job } = this;
+		// An extension's input is held even while waiting, or its loop would never let the handoff begin.
+		if (!job || (job.phase === "waiting" && message.byUser && !this.#run?.isStopped)) return false;
+		this.#hold(job, message);
+		return true;
+	}
+
+	/** Whether a compaction would be wasted, or would pull the context from under the writer. */
+	forestallsCompaction(inFlight: boolean): boolean {
+		return this.phase === "waiting" ? !inFlight : !this.#run?.isReleased;
+	}
+
+	async cancel(ctx: ExtensionCommandContext): Promise<void> {
+		if (!this.job) return tell(ctx, "No handoff is in progress.");
+		if (this.phase === "switching") throw new Error("It is too late to cancel: the new session is opening.");
+		this.endEarly(ctx, new Cancelled());
+		if (this.#run?.isStopped) await ctx.waitForIdle();
+	}
+
+	/** Takes the context of the command that a job sent itself. */
+	async claim(ctx: ExtensionCommandContext): Promise<void> {
+		if (!this.job) return;
+		this.#run?.claim(ctx);
+		await this.waitForHandoff(ctx);
+	}
+
+	/**
+	 * Keeps a command busy until the handoff is over, which `pi -p` needs and RPC clients expect. The terminal UI would
+	 * meanwhile hide what the user submits, so there the command returns at once.
+	 */
+	async waitForHandoff(ctx: ExtensionCommandContext): Promise<void> {
+		const { mode, hasUI } = ctx;
+		if (mode === "tui" || (await this.#outcome) || hasUI || this.#isClosed) return;
+		process.exitCode = 1;
+		await ctx.waitForIdle();
+	}
+
+	/**
+	 * Tells the user why the handoff ended, and gives held input back. It does all that at once, while `ctx` is still
+	 * valid. `isLeaving` means that the session is going away.
+	 */
+	endEarly(ctx: ExtensionContext, cause: unknown, isLeaving = false): void {
+		const { job } = this;
+		if (!job) return;
+		if (job.phase === "crossing") {
+			job.abandon(cause);
+			return void console.error(`Handoff failed: ${messageOf(cause)}`);
+		}
+		// Held input belongs to a saved brief, and comes along when that is resumed.
+		const isSaved = job.phase === "switching" || job.plan.saved !== undefined;
+		const advice = isSaved ? "\n/handoff --resume opens the saved brief." : "";
+		const isFailure = !(cause instanceof Cancelled || cause instanceof Refused);
+		const failure = isFailure ? `Handoff failed: ${messageOf(cause)}${advice}` : undefined;
+		job.abandon(cause, failure);
+		if (failure) tell(ctx, failure, "error");
+		else if (cause instanceof Cancelled) tell(ctx, `Handoff cancelled.${advice}`);
+
+		if (isSaved) return;
+		const workGoesOn = !ctx.isIdle() && !this.#run?.isStopped && (job.plan.inFlight || !job.hasTakenOver);
+		if (workGoesOn && !isLeaving) this.held.send(job.plan.id, job.held);
+		else this.held.returnToEditor(ctx, job.plan.id, job.held);
+	}
+
+	/** The session shuts down: for this handoff's own switch, or for something else that cancels it. */
+	close(ctx: ExtensionContext, isOwnSwitch: boolean): void {
+		const { job } = this;
+		if (job && isOwnSwitch) {
+			job.enter("crossing");
+			processState[CROSSING] = job;
+		} else this.endEarly(ctx, new Cancelled(), true);
+		this.#isClosed = true;
+	}
+
+	#hold(job: Job, message: Message): void {
+		if (job.hold(message) && job.phase !== "crossing") this.held.save(job.plan.id, message);
+	}
+
+	/** The brief went elsewhere and the session goes on, so it gets what was sent meanwhile. */
+	#finishHere(job: Job): void {
+		job.finish();
+		this.held.send(job.plan.id, job.held);
+	}
+}

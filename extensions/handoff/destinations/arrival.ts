@@ -1,0 +1,116 @@
+/** In a successor whose draft has not been sent: it gets its model and tools, and only a person may start it. */
+import type { ModelThinkingLevel } from "@earendil-works/pi-ai";
+import {
+	type ExtensionAPI,
+	type ExtensionContext,
+	parseArgs,
+	type SessionStartEvent,
+} from "@earendil-works/pi-coding-agent";
+import { nameOf, resolveModel } from "../../shared/models.ts";
+import { isOwnTurnUnderWay } from "../../shared/own-turn.ts";
+import type { Arrival } from "../../shared/stored.ts";
+import { tell } from "../../shared/tell.ts";
+import { messageOf, paragraphs } from "../../shared/text.ts";
+import { extensionInput, isDraftOf } from "../brief/draft.ts";
+import { waitingArrival } from "../brief/journal.ts";
+import type { Authorship } from "../core/authorship.ts";
+import type { Handoffs } from "../core/handoffs.ts";
+import { abortRun } from "../core/run.ts";
+import { placeDraft } from "./successor.ts";
+
+const KEPT = "Another extension sent a message. The agent will read it together with the draft.";
+
+export function registerArrival(pi: ExtensionAPI, handoffs: Handoffs, authorship: Authorship): void {
+	let reason: SessionStartEvent["reason"] = "startup";
+	/** Why the session is not on the model that its brief was meant for, until the user has chosen or insisted. */
+	let modelProblem: string | undefined;
+
+	pi.on("session_start", (event) => {
+		reason = event.reason;
+	});
+
+	// This follows every extension's `session_start`, in which they register providers and turn their modes on.
+	pi.on("resources_discover", async (_event, ctx) => {
+		const arrival = waitingArrival(ctx);
+		if (!arrival || reason === "reload" || reason === "fork") return;
+		const isChosenByFlag = reason === "startup" && parseArgs(process.argv.slice(2)).model !== undefined;
+		if (!isChosenByFlag) modelProblem = await setModel(pi, ctx, arrival.setup);
+		if (modelProblem) tell(ctx, modelProblem, "warning");
+		setTools(pi, arrival.setup);
+		if (!handoffs.job) placeDraft(ctx, arrival.draft);
+	});
+	pi.on("model_select", () => {
+		modelProblem = undefined;
+	});
+
+	pi.on("input", async (event, ctx) => {
+		const arrival = waitingArrival(ctx);
+		if (!arrival) return undefined;
+		const { text, images = [] } = event;
+		if (!authorship.isByUser(event, ctx)) {
+			pi.sendMessage(extensionInput({ text, images, byUser: false }), { triggerTurn: false });
+			tell(ctx, KEPT);
+			return { action: "handled" };
+		}
+		// The provider may have been registered by now.
+		if (modelProblem && (await setModel(pi, ctx, arrival.setup))) {
+			modelProblem = undefined;
+			refuseOtherModel(ctx, arrival, text);
+			return { action: "handled" };
+		}
+		// Without an editor, nothing else would bring a side session its draft.
+		if (ctx.hasUI || isDraftOf(arrival, text)) return undefined;
+		return { action: "transform", text: paragraphs(arrival.draft, text), images };
+	});
+
+	// A message that wakes the agent cannot be refused, so its run is stopped here: once it is logged, and before any request.
+	pi.on("context_with_system", (_event, ctx) => {
+		if (isOwnTurnUnderWay(pi) || ctx.signal?.aborted || !waitingArrival(ctx)) return;
+		abortRun(pi, ctx);
+		tell(ctx, KEPT);
+	});
+}
+
+/** Returns the problem, if none of the brief's models can be had. */
+async function setModel(pi: ExtensionAPI, ctx: ExtensionContext, setup: Arrival["setup"]): Promise<string | undefined> {
+	let problem: string | undefined;
+	for (const name of setup.models) {
+		try {
+			await pi.setModel(resolveModel(ctx, name).model);
+			// Setting the model resets the thinking level.
+			pi.setThinkingLevel(setup.level as ModelThinkingLevel);
+			if (problem) tell(ctx, `${problem} Using ${name}.`, "warning");
+			return undefined;
+		} catch (error) {
+			problem = messageOf(error);
+		}
+	}
+	return problem;
+}
+
+function refuseOtherModel(ctx: ExtensionContext, { setup }: Arrival, text: string): void {
+	const cause = `The draft was not sent, because ${setup.models[0]} is not available.`;
+	if (ctx.hasUI) {
+		ctx.ui.setEditorText(paragraphs(text, ctx.ui.getEditorText()));
+		const other = ctx.model ? `, or press Enter to send it to ${nameOf(ctx.model)}` : "";
+		tell(ctx, `${cause} Choose a model with /model${other}.`, "warning");
+	} else {
+		tell(ctx, `${cause} /handoff --resume --model MODEL in its parent sends it elsewhere.`, "error");
+		process.exitCode = 1;
+	}
+}
+
+/** pi ignores names that are not registered yet, such as an MCP server's, so each is set when it appears. */
+function setTools(pi: ExtensionAPI, { tools, toolsOff }: Arrival["setup"]): void {
+	const off = toolsOff ?? pi.getActiveTools().filter((name) => !tools.includes(name));
+	const unset = new Set([...tools, ...off]);
+	const hooks = [pi.on("before_agent_start", apply), pi.on("turn_start", apply)];
+	function apply(): void {
+		const appeared = pi.getAllTools().flatMap(({ name }) => (unset.delete(name) ? name : []));
+		if (unset.size === 0) for (const stop of hooks) stop();
+		if (appeared.length === 0) return;
+		const untouched = pi.getActiveTools().filter((name) => !appeared.includes(name));
+		pi.setActiveTools([...untouched, ...tools.filter((name) => appeared.includes(name))]);
+	}
+	apply();
+}

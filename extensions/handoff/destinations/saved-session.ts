@@ -1,0 +1,81 @@
+/** Successors that are written to a file first: a side session to open later, and a session in another folder. */
+import { mkdirSync, realpathSync, statSync, utimesSync } from "node:fs";
+import { dirname } from "node:path";
+import { type ExtensionAPI, type ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
+import { checkWritable, replaceFile } from "../../shared/files.ts";
+import { absolutePath, customSessionDir } from "../../shared/session-lookup.ts";
+import { save } from "../../shared/stored.ts";
+import { tell } from "../../shared/tell.ts";
+import type { Delivery, Destination } from "../core/request.ts";
+import { fillSuccessor, startSuccessor, VETOED } from "./successor.ts";
+
+/** Resolves `--cwd`. Nothing if that is this session's own folder. */
+export function otherFolder(ctx: ExtensionContext, given: string): string | undefined {
+	const folder = absolutePath(given, ctx.cwd);
+	const stats = statSync(folder, { throwIfNoEntry: false });
+	if (!stats) throw new Error(`The folder ${folder} does not exist.`);
+	if (!stats.isDirectory()) throw new Error(`${folder} is not a folder.`);
+	// pi files sessions under the real path, which is what it finds itself in when it is started there.
+	return realpathSync(folder) === realpathSync(ctx.cwd) ? undefined : realpathSync(folder);
+}
+
+export function sideSession(pi: ExtensionAPI, ctx: ExtensionContext, cwd: string | undefined): Destination {
+	const write = prepareFile(pi, ctx, cwd);
+	return {
+		leaves: false,
+		canQuery: true,
+		cwd,
+		async deliver(delivery) {
+			const path = write(delivery, true);
+			tell(delivery.ctx, `The side session is saved. Open it in another terminal:\n${openingCommand(path)}`);
+		},
+	};
+}
+
+export function sessionInFolder(pi: ExtensionAPI, ctx: ExtensionContext, cwd: string): Destination {
+	const write = prepareFile(pi, ctx, cwd);
+	return { leaves: true, canQuery: true, cwd, deliver: (delivery) => switchTo(write(delivery, false), delivery) };
+}
+
+/** A successor that has a file already, although its draft was never sent. */
+export function existingSession(path: string, cwd: string | undefined): Destination {
+	return { leaves: true, canQuery: true, cwd, deliver: (delivery) => switchTo(path, delivery) };
+}
+
+export function openingCommand(path: string): string {
+	return `pi --session ${/^[\w./:-]+$/.test(path) ? path : `'${path.replaceAll("'", `'\\''`)}'`}`;
+}
+
+/** Checks that the successor can be saved, and returns the function that saves it. */
+function prepareFile(
+	pi: ExtensionAPI,
+	ctx: ExtensionContext,
+	cwd = ctx.cwd,
+): (delivery: Delivery, isSide: boolean) => string {
+	const parent = ctx.sessionManager;
+	const parentSession = parent.getSessionFile();
+	if (!parentSession) throw new Error("--stay and --cwd need saved sessions, and pi was started with --no-session.");
+	const manager = SessionManager.create(cwd, customSessionDir(ctx), { parentSession });
+	const path = manager.getSessionFile() as string;
+	mkdirSync(dirname(path), { recursive: true });
+	checkWritable(path);
+	return (delivery, isSide) => {
+		fillSuccessor(manager, parent, delivery, isSide);
+		// pi itself would write nothing before the first message.
+		replaceFile(
+			path,
+			[manager.getHeader(), ...manager.getEntries()].map((line) => `${JSON.stringify(line)}\n`).join(""),
+		);
+		// `pi --continue` opens the file that changed last, and that must not be one which nobody has opened.
+		utimesSync(path, 0, 0);
+		save(pi, "handoff-link", { id: delivery.brief.id, path, name: delivery.brief.name, isSide });
+		return path;
+	};
+}
+
+async function switchTo(path: string, delivery: Delivery): Promise<void> {
+	const { cancelled } = await delivery.ctx.switchSession(path, {
+		withSession: (next) => startSuccessor(next, delivery),
+	});
+	if (cancelled) throw new Error(VETOED);
+}

@@ -1,0 +1,90 @@
+/** What every successor starts with, and its first moment. An error thrown in a switch would end the terminal UI. */
+import type {
+	CustomMessageEntry,
+	ExtensionCommandContext,
+	ExtensionContext,
+	SessionManager,
+} from "@earendil-works/pi-coding-agent";
+import { maskAndStripEscapes } from "../../shared/mask.ts";
+import { type Message, RECORD_MESSAGE } from "../../shared/stored.ts";
+import { tell } from "../../shared/tell.ts";
+import { messageOf, paragraphs, tokens } from "../../shared/text.ts";
+import { composeDraft, imageMessage } from "../brief/draft.ts";
+import { nameOfSuccessor } from "../brief/name.ts";
+import { fitMessages, openMessagesOf } from "../brief/open-messages.ts";
+import type { Delivery, Successor } from "../core/request.ts";
+
+type SwitchOptions = NonNullable<Parameters<ExtensionCommandContext["switchSession"]>[1]>;
+type SuccessorContext = Parameters<NonNullable<SwitchOptions["withSession"]>>[0];
+
+/** The share of the room for open messages that unread ones get, however long the draft is. */
+const LEAST_UNREAD_SHARE = 0.2;
+
+export const VETOED = "another extension cancelled the switch";
+
+function draftMessages({ brief, held }: Delivery): Message[] {
+	return [...brief.unanswered, ...held()];
+}
+
+export function fillSuccessor(
+	manager: SessionManager,
+	parent: Successor["parent"],
+	delivery: Delivery,
+	isSide = false,
+): void {
+	const {
+		record,
+		images = [],
+		unanswered: _unanswered,
+		goalByUser: _goalByUser,
+		room = Number.MAX_SAFE_INTEGER,
+		...common
+	} = delivery.brief;
+	const draft = composeDraft(delivery.brief, draftMessages(delivery));
+	manager.appendSessionInfo(nameOfSuccessor(delivery.brief));
+	const arrival = delivery.prepareSuccessor({ manager, parent, arrival: { ...common, ...draft, isSide } });
+	manager.appendCustomMessageEntry(RECORD_MESSAGE, withImages(record, images), true, arrival);
+	if (isSide) return;
+	copyUnread(manager, parent, Math.max(room - tokens(draft.draft), room * LEAST_UNREAD_SHARE));
+}
+
+/** These are read last of all, since one may have arrived while the parent shut down. They keep their type and details. */
+function copyUnread(manager: SessionManager, parent: Successor["parent"], room: number): void {
+	const unread = openMessagesOf(parent.getBranch()).unread.map(({ entry, message }) => ({
+		...message,
+		entry,
+		text: maskAndStripEscapes(message.text),
+	}));
+	for (const { entry, text, images } of fitMessages(unread, room)) {
+		manager.appendCustomMessageEntry(entry.customType, withImages(text, images), entry.display, entry.details);
+	}
+}
+
+function withImages(text: string, images: Message["images"]): CustomMessageEntry["content"] {
+	return images.length > 0 ? [{ type: "text", text }, ...images] : text;
+}
+
+/** Puts the draft in the editor, or sends it. */
+export async function startSuccessor(next: SuccessorContext, delivery: Delivery): Promise<void> {
+	// A run that an extension has started is being stopped, and a draft sent into it would be lost.
+	await next.waitForIdle();
+	delivery.arrive(next);
+	const messages = draftMessages(delivery);
+	const { draft } = composeDraft(delivery.brief, messages);
+	const images = messages.flatMap((message) => message.images);
+	const report = (error: unknown): void => tell(next, `The draft was not sent: ${messageOf(error)}`, "error");
+	if (images.length > 0) next.sendMessage(imageMessage(images)).catch(report);
+	if (!delivery.start) return placeDraft(next, draft);
+	const run = next.sendUserMessage(draft, { deliverAs: "steer" }).catch((error) => {
+		report(error);
+		placeDraft(next, draft);
+	});
+	// `pi -p` exits unless every hop is awaited. Elsewhere that would keep every earlier session in memory.
+	if (!next.hasUI) await run;
+}
+
+export function placeDraft(ctx: ExtensionContext, draft: string): void {
+	if (!ctx.hasUI) return;
+	ctx.ui.setEditorText(paragraphs(draft, ctx.ui.getEditorText()));
+	tell(ctx, "The draft is in the editor. Review it, then press Enter to start.");
+}

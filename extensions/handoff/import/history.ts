@@ -1,0 +1,34 @@
+/** Which steps of another session an import covers. */
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { branchOf, readSession, type Session } from "../../shared/session-file.ts";
+import { type Step, stepsOfEntries } from "../../shared/steps.ts";
+import { arrivalOf } from "../../shared/stored.ts";
+
+/**
+ * If `source` stems from this session or from one of its ancestors, the steps since then, without the briefs that
+ * repeat what this session knows. Nothing for an unrelated source, or if a session in between cannot be read.
+ */
+export async function stepsSinceSplit(
+	ctx: ExtensionContext,
+	source: Session,
+	signal: AbortSignal,
+): Promise<Step[] | undefined> {
+	const ancestors = arrivalOf(ctx.sessionManager.getEntries())?.facts.lineage ?? [];
+	const known = new Set([ctx.sessionManager.getSessionId(), ...ancestors.map(({ id }) => id)]);
+	const lineage = arrivalOf(source.entries)?.facts.lineage ?? [];
+	const split = lineage.findIndex(({ id }) => known.has(id));
+	if (split < 0 || known.has(source.ref.id)) return undefined;
+	const sessions = [source];
+	for (const { path = "" } of lineage.slice(0, split)) {
+		const between = await readSession(path, signal).catch(() => signal.throwIfAborted());
+		if (!between) return undefined;
+		sessions.unshift(between);
+	}
+	return sessions.flatMap((session, hop) =>
+		stepsOfEntries(branchOf(session)).filter((step) => {
+			if (step.kind !== "summary") return true;
+			// The first notes were written here. Later ones tell of the side task.
+			return step.source !== "record" && (step.source !== "notes" || hop > 0);
+		}),
+	);
+}

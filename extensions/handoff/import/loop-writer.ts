@@ -1,0 +1,53 @@
+/** An import's notes from a turn of the session's own loop, so that other extensions' redactions and headers apply. */
+import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { sessionModel } from "../../shared/models.ts";
+import { standaloneRequest, startOwnTurn } from "../../shared/own-turn.ts";
+import { faultOfNotes, type Reply } from "../../shared/reply.ts";
+import type { Step } from "../../shared/steps.ts";
+import { clip, paragraphs, tokens } from "../../shared/text.ts";
+import { TRANSCRIPT_READER } from "../brief/notes/ask.ts";
+import { condense, condensedBudget } from "../brief/notes/condense.ts";
+import { abortRun } from "../core/run.ts";
+
+interface Order {
+	steps: Step[];
+	goal: string;
+	ask: string;
+	signal: AbortSignal;
+}
+
+/** `use` is called inside the run. Resolves when that run is over. */
+export async function writeImportInLoop(
+	pi: ExtensionAPI,
+	ctx: ExtensionCommandContext,
+	{ steps, goal, ask, signal }: Order,
+	use: (notes: Reply) => Promise<void>,
+): Promise<void> {
+	const material = paragraphs(condense(steps, goal, condensedBudget(sessionModel(ctx).model)), ask);
+	while (!ctx.isIdle()) {
+		await ctx.waitForIdle();
+		signal.throwIfAborted();
+	}
+	const { promise, resolve, reject } = Promise.withResolvers<void>();
+	const cancel = (): void => abortRun(pi, ctx);
+	const firstEntry = ctx.sessionManager.getBranch().length;
+	signal.addEventListener("abort", cancel);
+	startOwnTurn(pi, ctx, {
+		material,
+		judge: faultOfNotes,
+		request(_messages, { scale }, redacted) {
+			// An extension that drops hidden messages has dropped the source.
+			if (!redacted) cancel();
+			return redacted ? standaloneRequest(TRANSCRIPT_READER, clip(redacted, tokens(redacted) * scale)) : undefined;
+		},
+		async onEnd(outcome) {
+			signal.removeEventListener("abort", cancel);
+			if (outcome instanceof Error) reject(outcome);
+			else await use(outcome).then(resolve, reject);
+			// A message that was delivered between two attempts has had no answer yet.
+			const since = ctx.sessionManager.getBranch().slice(firstEntry);
+			return { continue: since.some((entry) => entry.type === "message" && entry.message.role === "user") };
+		},
+	});
+	await promise.finally(() => (signal.aborted ? undefined : ctx.waitForIdle()));
+}

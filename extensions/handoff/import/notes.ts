@@ -1,0 +1,68 @@
+/** Notes on a session that is too long to import whole. They are cached, so only what is new in it costs anything. */
+import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { maskAndStripEscapes } from "../../shared/mask.ts";
+import { nameOf } from "../../shared/models.ts";
+import { Cancelled, type Reply } from "../../shared/reply.ts";
+import { fullText, type Step } from "../../shared/steps.ts";
+import { tell } from "../../shared/tell.ts";
+import { messageOf, paragraphs, tagged } from "../../shared/text.ts";
+import { DEFAULT_GOAL } from "../brief/draft.ts";
+import { composeAsk } from "../brief/notes/ask.ts";
+import { writeAside } from "../brief/notes/model-writer.ts";
+import { chooseWriter } from "../brief/notes/writer.ts";
+import { CACHE_VERSION, type Cached, cachePath, digestOf, readCache, writeCache } from "./cache.ts";
+import { writeImportInLoop } from "./loop-writer.ts";
+
+export interface NotesOrder {
+	sessionId: string;
+	steps: Step[];
+	focus: string;
+	signal: AbortSignal;
+	onText: (text: string) => void;
+}
+
+/** `use` gets the notes before any message that the user sent meanwhile is answered. */
+export async function withNotes(
+	pi: ExtensionAPI,
+	ctx: ExtensionCommandContext,
+	{ sessionId, steps, focus, signal, onText }: NotesOrder,
+	use: (notes: Reply) => Promise<void>,
+): Promise<void> {
+	const { writer, template } = chooseWriter(pi, ctx, {});
+	if (writer === "none") return use({ text: "", cost: 0 });
+	const ask = composeAsk(focus || DEFAULT_GOAL, template);
+	const path = cachePath(sessionId, [ask, writer === "agent" ? writer : nameOf(writer.model)]);
+	const digest = (count: number): string => digestOf(steps.slice(0, count).map(fullText));
+	let cached: Cached | undefined;
+	try {
+		cached = readCache(path);
+	} catch {
+		tell(ctx, `The cache file ${path} is damaged; its notes will be written again.`, "warning");
+	}
+	// The source may have been branched or edited, not just continued.
+	if (cached && cached.digest !== digest(cached.steps)) cached = undefined;
+	if (cached?.steps === steps.length) return use({ text: cached.notes, cost: 0 });
+
+	function keep({ text, cost }: Reply): Promise<void> {
+		const notes = maskAndStripEscapes(text);
+		try {
+			writeCache(path, { version: CACHE_VERSION, steps: steps.length, digest: digest(steps.length), notes });
+		} catch (error) {
+			tell(ctx, `The notes could not be cached: ${messageOf(error)}`, "warning");
+		}
+		return use({ text: notes, cost });
+	}
+
+	const earlier =
+		cached &&
+		`The transcript holds only what happened after these notes. Keep what still holds:\n${tagged("earlier-notes", cached.notes)}`;
+	const order = { steps: steps.slice(cached?.steps), goal: focus, ask: paragraphs(earlier, ask), signal };
+	const written =
+		writer === "agent"
+			? writeImportInLoop(pi, ctx, order, keep)
+			: writeAside(pi, ctx, { ...writer, ...order, onText }).then(keep);
+	await written.catch((error) => {
+		signal.throwIfAborted();
+		throw error instanceof Cancelled ? error : new Error(`Import failed: ${messageOf(error)}`);
+	});
+}

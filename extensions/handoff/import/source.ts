@@ -1,0 +1,42 @@
+/** Finding what to import: from the command's text, or from a list. */
+import { existsSync } from "node:fs";
+import { type ExtensionContext, SessionSelectorComponent } from "@earendil-works/pi-coding-agent";
+import { absolutePath, findSession, sessionLoaders, titleOf } from "../../shared/session-lookup.ts";
+import { MARKDOWN_FILE } from "./markdown.ts";
+
+/** A name with spaces needs quotes only when a focus follows it. */
+export async function splitSource(
+	ctx: ExtensionContext,
+	text: string,
+	signal: AbortSignal,
+): Promise<{ path: string; focus: string }> {
+	const [, quote, quoted, word = "", focus = ""] = text.match(/^(?:(["'])(.+?)\1|(\S+))\s*(.*)$/s) ?? [];
+	const find = async (name: string): Promise<string> =>
+		MARKDOWN_FILE.test(name) ? absolutePath(name.replace(/^@/, ""), ctx.cwd) : findSession(ctx, name, signal);
+	const isIdOrPath = /^[\da-f-]{8,}$|\.jsonl$/i.test(word) || MARKDOWN_FILE.test(word);
+	// A focus may itself end in a file's name.
+	const mayBeWhole =
+		!quote && focus && !isIdOrPath && (!MARKDOWN_FILE.test(text) || existsSync(absolutePath(text, ctx.cwd)));
+	const whole = mayBeWhole ? await find(text).catch((error: Error) => error) : undefined;
+	if (typeof whole === "string") return { path: whole, focus: "" };
+	signal.throwIfAborted();
+	return { path: await find(quoted ?? word).catch((error) => Promise.reject(whole ?? error)), focus };
+}
+
+export async function pickSession(ctx: ExtensionContext): Promise<string | undefined> {
+	const [project, all] = sessionLoaders(ctx);
+	const current = ctx.sessionManager.getSessionFile();
+	if (ctx.mode === "tui") {
+		return ctx.ui.custom((tui, _theme, keybindings, close) => {
+			const cancel = (): void => close(undefined);
+			const redraw = (): void => tui.requestRender();
+			const options = { keybindings, showRenameHint: false };
+			return new SessionSelectorComponent(project, all, close, cancel, cancel, redraw, options, current);
+		});
+	}
+	if (!ctx.hasUI) throw new Error("Name a session: /handoff-import <path, id or name> [focus].");
+	const others = (await project()).filter(({ path }) => path !== current);
+	if (others.length === 0) throw new Error("This project has no other session to import.");
+	const paths = new Map(others.map((session) => [`${titleOf(session)} (${session.id})`, session.path]));
+	return paths.get((await ctx.ui.select("Import which session?", [...paths.keys()])) ?? "");
+}

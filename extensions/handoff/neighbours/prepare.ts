@@ -1,0 +1,93 @@
+/** The `handoff:prepare` event, by which other extensions add to a brief or ask a handoff to wait. */
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { maskAndStripEscapes } from "../../shared/mask.ts";
+import { Cancelled } from "../../shared/reply.ts";
+import { warnOnce } from "../../shared/tell.ts";
+import { oneLine } from "../../shared/text.ts";
+import type { Attachment } from "../brief/build.ts";
+import { type Participant, type Plan, Postponed, type Preparation } from "../core/request.ts";
+
+export const PREPARE_EVENT = "handoff:prepare";
+const LONGEST_WAIT_MS = 2000;
+const ASK_AGAIN_MS = 500;
+const REASON_TOKENS = 100;
+const CHOICES = { now: "Hand off anyway", wait: "Wait, then hand off", cancel: "Cancel" };
+
+export interface PrepareEvent {
+	version: 1;
+	origin: Plan["origin"];
+	note: (title: string, text: string) => void;
+	hold: (reason: string) => void;
+	waitUntil: (promise: PromiseLike<unknown>) => void;
+}
+
+interface Answers {
+	attachments: Attachment[];
+	/** Why the handoff should wait. Empty if it need not. */
+	hold: string;
+}
+
+async function askNeighbours(pi: ExtensionAPI, origin: Plan["origin"]): Promise<Answers> {
+	const attachments: Attachment[] = [];
+	const holds: string[] = [];
+	const waits: PromiseLike<unknown>[] = [];
+	pi.events.emit(PREPARE_EVENT, {
+		version: 1,
+		origin,
+		// The callers are other people's JavaScript.
+		note: (title, text) => void attachments.push({ title: String(title), text: String(text) }),
+		hold: (reason) =>
+			void holds.push(oneLine(maskAndStripEscapes(String(reason || "No reason given.")), REASON_TOKENS)),
+		waitUntil: (promise) => void waits.push(promise),
+	} satisfies PrepareEvent);
+	if (waits.length > 0) {
+		const timer = new AbortController();
+		await Promise.race([Promise.allSettled(waits), sleep(LONGEST_WAIT_MS, undefined, timer)]);
+		timer.abort();
+	}
+	return { attachments: [...attachments], hold: holds.join(" ") };
+}
+
+/** Asks again and again, since a neighbour does not say when its hold is over. */
+export async function waitOutHolds(
+	pi: ExtensionAPI,
+	origin: Plan["origin"],
+	signal: AbortSignal,
+): Promise<Attachment[]> {
+	for (;;) {
+		await sleep(ASK_AGAIN_MS, undefined, { signal });
+		const { attachments, hold } = await askNeighbours(pi, origin);
+		signal.throwIfAborted();
+		if (!hold) return attachments;
+	}
+}
+
+export function prepareNeighbours(pi: ExtensionAPI): Participant {
+	async function prepare({ ctx, plan, signal, waitFor }: Preparation): Promise<Attachment[]> {
+		const { attachments, hold } = await askNeighbours(pi, plan.origin);
+		signal.throwIfAborted();
+		// A session that goes on cuts nothing off.
+		if (!hold || !plan.destination.leaves) return attachments;
+		const cause = `Another extension asks the handoff to wait: ${hold}`;
+		if (plan.timing === "after this turn") {
+			throw new Postponed(
+				`${cause}\nHand off once that is over. If you have nothing else to do meanwhile, end your turn.`,
+			);
+		}
+		if (!plan.isByUser) {
+			warnOnce(ctx, cause);
+			throw new Postponed(cause);
+		}
+		if (!ctx.hasUI) throw new Error(cause);
+
+		// An offer is made inside a run, which cannot be kept waiting.
+		const options = plan.timing === "now" ? [CHOICES.now, CHOICES.cancel] : Object.values(CHOICES);
+		const choice = await ctx.ui.select(cause, options, { signal });
+		if (choice === CHOICES.now) return attachments;
+		if (choice !== CHOICES.wait) throw new Cancelled();
+		waitFor(`another extension: ${hold}`);
+		return waitOutHolds(pi, plan.origin, signal);
+	}
+	return { prepare };
+}

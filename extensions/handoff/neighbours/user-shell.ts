@@ -1,0 +1,41 @@
+/** A switch kills a `!command` that is still running, and its output is lost. So a typed handoff waits for it. */
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { maskAndStripEscapes } from "../../shared/mask.ts";
+import { tell } from "../../shared/tell.ts";
+import { oneLine } from "../../shared/text.ts";
+import type { Participant } from "../core/request.ts";
+
+const POLL_MS = 100;
+const COMMAND_TOKENS = 10;
+
+export function waitForUserShell(pi: ExtensionAPI): Participant {
+	let last: { command: string; firstEntry: number } | undefined;
+	pi.on("user_bash", ({ command }, ctx) => {
+		last = { command, firstEntry: ctx.sessionManager.getEntries().length };
+	});
+
+	/** pi has no event for a command's end, but logs the command then. */
+	function running({ sessionManager }: ExtensionContext): string | undefined {
+		const since = last ? sessionManager.getEntries().slice(last.firstEntry) : [];
+		if (since.some((entry) => entry.type === "message" && entry.message.role === "bashExecution")) last = undefined;
+		return last && `!${oneLine(maskAndStripEscapes(last.command), COMMAND_TOKENS)}`;
+	}
+
+	return {
+		async prepare({ ctx, plan, signal, waitFor }) {
+			const command = plan.timing === "after the run" && plan.destination.leaves && running(ctx);
+			if (!command) return [];
+			waitFor(`${command} to end`);
+			tell(ctx, `The handoff will start when ${command} ends.`);
+			while (running(ctx)) await sleep(POLL_MS, undefined, { signal });
+			return [];
+		},
+		// Nobody may be there to end it, so the other kinds of handoff go ahead.
+		beforeDelivery({ destination }, ctx) {
+			const command = destination.leaves && running(ctx);
+			if (command) tell(ctx, `The handoff stops ${command}, which is still running.`, "warning");
+			return undefined;
+		},
+	};
+}

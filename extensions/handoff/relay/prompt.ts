@@ -1,0 +1,37 @@
+/** Starting a relay's agent. `pi -p` exits when a command returns, so there these last as long as the relay. */
+import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { waitOutHolds } from "../neighbours/prepare.ts";
+import { AFTER_HOLD } from "./notices.ts";
+
+export async function sendRelayPrompt(pi: ExtensionAPI, ctx: ExtensionCommandContext, text: string): Promise<void> {
+	const started = Promise.withResolvers<void>();
+	const off = ctx.hasUI ? undefined : pi.on("agent_start", () => started.resolve());
+	pi.sendUserMessage(text, { deliverAs: "followUp" });
+	if (!off) return;
+	await started.promise.finally(off);
+	await ctx.waitForIdle();
+}
+
+/** For an agent that ended its turn because its handoff was held. A result may wake it first; otherwise this does. */
+export async function wakeAfterHold(
+	pi: ExtensionAPI,
+	ctx: ExtensionCommandContext,
+	isOn: () => boolean,
+): Promise<void> {
+	const { hasUI } = ctx;
+	const overtaken = new AbortController();
+	const hooks = [
+		pi.on("agent_start", () => overtaken.abort("woken")),
+		pi.on("session_shutdown", () => overtaken.abort("closed")),
+	];
+	if (!ctx.isIdle()) overtaken.abort("woken");
+	const waiting = waitOutHolds(pi, "tool", overtaken.signal)
+		.then(
+			() => (isOn() ? sendRelayPrompt(pi, ctx, AFTER_HOLD) : undefined),
+			() => (overtaken.signal.reason === "woken" ? ctx.waitForIdle() : undefined),
+		)
+		.finally(() => {
+			for (const off of hooks) off();
+		});
+	if (!hasUI) await waiting;
+}

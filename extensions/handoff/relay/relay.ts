@@ -1,0 +1,68 @@
+/** The relay as a whole: its parts are joined here, and a session that opens is told what relay there is. */
+import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import { save } from "../../shared/stored.ts";
+import { tell } from "../../shared/tell.ts";
+import type { Authorship } from "../core/authorship.ts";
+import type { Handoffs } from "../core/handoffs.ts";
+import { CLAIM_ARGUMENT, commandName } from "../core/run.ts";
+import { RELAY_DESCRIPTION, registerRelayCommand } from "./command.ts";
+import { relayParticipant } from "./limits.ts";
+import { otherOwner, readRegistration, register, sessionToResume } from "./registry.ts";
+import { Relays } from "./relays.ts";
+import { describeRelay, latestRelay } from "./state.ts";
+import { watchRelay } from "./watch.ts";
+
+/** Returns a function that describes the relay, if one is on. */
+export function registerRelay(
+	pi: ExtensionAPI,
+	handoffs: Handoffs,
+	authorship: Authorship,
+): (ctx: ExtensionContext) => string | undefined {
+	const relays = new Relays(pi);
+	let isWatching = false;
+
+	function watch(): void {
+		if (isWatching) return;
+		isWatching = true;
+		// Only a command can keep `pi -p` alive while the relay waits.
+		const wait = (): void =>
+			pi.sendUserMessage(`/${commandName(pi, RELAY_DESCRIPTION)} ${CLAIM_ARGUMENT}`, { expandPromptTemplates: true });
+		watchRelay(pi, handoffs, relays, wait);
+	}
+
+	async function onStart({ reason }: SessionStartEvent, ctx: ExtensionContext): Promise<void> {
+		const registration = readRegistration(ctx.cwd);
+		const relay = relays.active(ctx);
+		if (latestRelay(ctx)) watch();
+		if (
+			relay &&
+			registration?.wasDiscarded &&
+			registration.sessions.includes(ctx.sessionManager.getSessionFile() ?? "")
+		) {
+			return save(pi, "handoff-relay", { ...relay, ended: "turned off" });
+		}
+		if (relay) relays.show(ctx);
+		if (relay && handoffs.job) await relays.claim(ctx);
+		if (handoffs.job || reason === "reload" || otherOwner(ctx.cwd)) return;
+
+		const isNews = reason === "startup" && ctx.hasUI && !registration?.wasMentioned && sessionToResume(ctx.cwd);
+		if (relay)
+			tell(ctx, `A relay is on here (${describeRelay(relay)}). /handoff-relay --resume continues it.`, "warning");
+		else if (isNews) {
+			tell(
+				ctx,
+				"A relay in this folder was stopped or interrupted. /handoff-relay --resume continues it, and --off discards it.",
+				"warning",
+			);
+		}
+		if (isNews) await register(ctx.cwd, { wasMentioned: true, pid: undefined });
+	}
+
+	pi.on("session_start", onStart);
+	handoffs.join(relayParticipant(relays));
+	registerRelayCommand(pi, { handoffs, authorship, relays, watch });
+	return (ctx) => {
+		const relay = relays.active(ctx);
+		return relay && describeRelay(relay);
+	};
+}

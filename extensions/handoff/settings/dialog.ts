@@ -1,0 +1,154 @@
+/** `/handoff --settings`. Changes are a draft until they are saved, and are checked as a whole first. */
+import { isDeepStrictEqual } from "node:util";
+import {
+	type ExtensionAPI,
+	type ExtensionContext,
+	hasTrustRequiringProjectResources,
+} from "@earendil-works/pi-coding-agent";
+import { modelNames, resolveModel } from "../../shared/models.ts";
+import {
+	announceSettings,
+	describeValue,
+	problemWith,
+	readSettings,
+	SETTING_NAMES,
+	SETTINGS,
+	type Setting,
+	type SettingName,
+	type Settings,
+} from "../../shared/settings.ts";
+import { tell } from "../../shared/tell.ts";
+import { messageOf, plain } from "../../shared/text.ts";
+import { commonTemplates, findTemplates, loadTemplate } from "../brief/notes/templates.ts";
+import { resolveWriter, WRITERS } from "../brief/notes/writer.ts";
+import { chooseRow, type Row } from "./list.ts";
+import { type Changes, readSaved, type Scope, saveChanges, settingsPath } from "./store.ts";
+
+const SAVE_LABELS: Record<Scope, string> = { user: "Save for me", project: "Save for this project" };
+
+export async function editSettings(pi: ExtensionAPI, ctx: ExtensionContext): Promise<void> {
+	if (!ctx.hasUI) throw new Error(`--settings needs a UI; edit the "handoff" key in ${settingsPath(ctx, "user")}.`);
+	const current = readSettings(pi);
+	const changes: Changes = {};
+	let [selected, problem] = ["", ""];
+	for (;;) {
+		const isChanged = Object.keys(changes).length > 0;
+		const title = isChanged ? "Handoff settings (* is not saved yet)" : "Handoff settings";
+		const id = await chooseRow(ctx, title, rowsOf(ctx, current, changes), selected, plain(problem));
+		if (id === undefined) return isChanged ? tell(ctx, "The changes were not saved.") : undefined;
+		[selected, problem] = [id, ""];
+		const name = SETTING_NAMES.find((each) => each === id);
+		try {
+			if (!name) return await saveDraft(pi, ctx, id as Scope, current, changes);
+			const value = await askForValue(pi, ctx, name, draftValue(name, current, changes));
+			if (value !== undefined) changes[name] = value;
+		} catch (error) {
+			problem = messageOf(error);
+		}
+	}
+}
+
+function draftValue(name: SettingName, current: Settings, changes: Changes): unknown {
+	return name in changes ? (changes[name] ?? SETTINGS[name].default) : current[name];
+}
+
+function rowsOf(ctx: ExtensionContext, current: Settings, changes: Changes): Row[] {
+	const settings = SETTING_NAMES.map((name) => ({
+		id: name,
+		label: SETTINGS[name].label,
+		description: `${SETTINGS[name].help} (${name})`,
+		currentValue: plain(describeValue(name, draftValue(name, current, changes))) + (name in changes ? " *" : ""),
+	}));
+	const scopes = Object.keys(SAVE_LABELS) as Scope[];
+	const saves = scopes.map((id) => ({
+		id,
+		label: SAVE_LABELS[id],
+		description: settingsPath(ctx, id),
+		currentValue: "",
+	}));
+	return [...settings, ...saves];
+}
+
+/** Resolves to null for the default, and to nothing if the user backs out. */
+async function askForValue(pi: ExtensionAPI, ctx: ExtensionContext, name: SettingName, now: unknown): Promise<unknown> {
+	const { label, choices, unset, expected, default: usual }: Setting = SETTINGS[name];
+	if (choices) {
+		const lists = {
+			writers: () => [...WRITERS, ...modelNames(ctx)],
+			templates: () => [...findTemplates(pi, ctx).keys()],
+			models: () => modelNames(ctx),
+		};
+		const values = typeof choices === "string" ? lists[choices]() : choices;
+		const choice = await ctx.ui.select(label, [...(unset ? [unset] : []), ...values]);
+		return choice !== undefined && choice === unset ? null : choice;
+	}
+	const title = `${label}: ${expected}. Now ${plain(describeValue(name, now))}; empty means ${describeValue(name, usual)}.`;
+	const typed = (await ctx.ui.input(title))?.trim();
+	if (typed === undefined) return undefined;
+	if (typed === "" || typed === unset) return null;
+	try {
+		return JSON.parse(typed);
+	} catch {
+		// It stays in the draft, and the check names it.
+		return typed;
+	}
+}
+
+function problemsOf(
+	pi: ExtensionAPI,
+	ctx: ExtensionContext,
+	scope: Scope,
+	current: Settings,
+	changes: Changes,
+): string[] {
+	const resolvers: Partial<Record<SettingName, (value: string) => unknown>> = {
+		writer: (value) => resolveWriter(ctx, value),
+		queryModel: (value) => resolveModel(ctx, value),
+		template(value) {
+			loadTemplate(pi, ctx, value);
+			if (scope === "user" && "template" in changes && !commonTemplates().has(value)) {
+				throw new Error(`Only this project has "${value}", so save it for the project.`);
+			}
+		},
+	};
+	return SETTING_NAMES.flatMap((name) => {
+		const value = draftValue(name, current, changes) ?? null;
+		const problem = problemWith(name, value);
+		if (problem) return `${SETTINGS[name].label} ${problem}.`;
+		try {
+			if (typeof value === "string") resolvers[name]?.(value);
+			return [];
+		} catch (error) {
+			return `${SETTINGS[name].label}: ${messageOf(error)}`;
+		}
+	});
+}
+
+async function saveDraft(
+	pi: ExtensionAPI,
+	ctx: ExtensionContext,
+	scope: Scope,
+	current: Settings,
+	changes: Changes,
+): Promise<void> {
+	if (Object.keys(changes).length === 0) return tell(ctx, "Nothing was changed.");
+	if (scope === "project" && !ctx.isProjectTrusted()) {
+		throw new Error("pi reads no settings from this project, as it is not trusted; /trust changes that.");
+	}
+	const problems = problemsOf(pi, ctx, scope, current, changes);
+	if (problems.length > 0) throw new Error(problems.join("\n"));
+	const isFirstOfProject = scope === "project" && !hasTrustRequiringProjectResources(ctx.cwd);
+	await saveChanges(ctx, scope, changes);
+	announceSettings(pi, readSaved(ctx));
+
+	const now = readSettings(pi);
+	const overridden = SETTING_NAMES.filter(
+		(name) => name in changes && !isDeepStrictEqual(now[name], draftValue(name, current, changes)),
+	);
+	const lines = [
+		`Saved in ${settingsPath(ctx, scope)}.`,
+		overridden.length > 0 && `The other settings file also sets ${overridden.join(", ")}, and the project's wins here.`,
+		isFirstOfProject && "From its next start, pi reads that file only if you trust this project.",
+	];
+	tell(ctx, lines.filter(Boolean).join(" "));
+}
