@@ -86,6 +86,7 @@ export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnT
 	const attempts = new Attempts(turn.judge);
 	/** The turn in progress is ours. One that was already going when this began is not. */
 	let isAsking = false;
+	let hasEnded = false;
 	let failure: Error | undefined;
 	let restoreThinking: (() => void) | undefined;
 
@@ -106,6 +107,9 @@ export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnT
 		boundary?: BoundaryState,
 		reply: SessionBoundaryDraft[] = [],
 	): Promise<Ending> {
+		// pi still calls a hook that was removed during the event.
+		if (hasEnded) return undefined;
+		hasEnded = true;
 		for (const off of hooks) off();
 		underWay.delete(pi);
 		releaseThinking();
