@@ -4,7 +4,7 @@ import { createLoopReader } from "./session-query/loop-reader.ts";
 import { registerSkill } from "./session-query/skill.ts";
 import { Query, type QueryDetails } from "./session-query/tool-shape.ts";
 import { keepUnsavedParents, unsaved } from "./session-query/unsaved.ts";
-import { view } from "./session-query/view.ts";
+import { registerAnswerFooter, view } from "./session-query/view.ts";
 import { versionProblem } from "./shared/pi-version.ts";
 import { watchSettings } from "./shared/settings.ts";
 
@@ -17,6 +17,7 @@ export default function sessionQuery(pi: ExtensionAPI): void {
 	watchSettings(pi);
 	registerSkill(pi);
 	keepUnsavedParents(pi);
+	registerAnswerFooter(pi);
 	const readInLoop = createLoopReader(pi);
 	pi.registerTool<typeof Query, QueryDetails | undefined>({
 		name: "session_query",

@@ -211,6 +211,8 @@ test.skipIf(!hasProgram("tmux"))("the terminal shows the answer, and none of the
 	writeSession(world, "source", [user("The port is 48213."), reply("Noted.")]);
 	const tui = await startTui(world);
 	await tui.submit("ASK");
-	await tui.sees(/Which client and port\?[\s\S]*Searched 2 messages in 1 session[\s\S]*READER-ANSWER[\s\S]*Done\./);
+	await tui.sees(
+		/Which client and port\?[\s\S]*Searched 2 messages in 1 session[\s\S]*READER-ANSWER\s+End of .* answer · \$0\.\d+\s+Done\./,
+	);
 	expect(tui.screen()).not.toContain("48213");
 });

@@ -48,7 +48,12 @@ test.each([
 	["further on in a long reply", "walrus", [reply(`walrus\n${lines(130, "x")} FOUND`)], []],
 	["the end of a command's output", "walrus", [run("./walrus", `${lines(400, "x")}\nFOUND`)], []],
 	["the user over the agent", "otter", [user("otter FOUND ...")], decoys((n) => reply(`otter no. ${n}`))],
-	["the agent over a command", "otter", [reply("otter FOUND ........")], decoys((n) => run("ls", `otter ${n}`))],
+	[
+		"the agent over a command",
+		"otter",
+		[reply(`otter FOUND ${".".repeat(20)}`)],
+		decoys((n) => run("ls", `otter ${n}`)),
+	],
 	[
 		"a file over an extension's message",
 		"otter",

@@ -3,12 +3,13 @@
  * returns the excerpts, the next request is cut down to that result, and the reply then takes the result's place.
  */
 import { contentText } from "@earendil-works/pi-ai";
-import type { BoundaryResult, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
 import { standaloneRequest, startOwnTurn } from "../shared/own-turn.ts";
 import { Cancelled, type Reply } from "../shared/reply.ts";
 import type { AgentMessage } from "../shared/steps.ts";
 import { clip, tokens } from "../shared/text.ts";
 import { nextRound, promptFor, READER_ROLE, type Reading } from "./reader.ts";
+import { ANSWERED_ENTRY } from "./view.ts";
 
 /** Starts a result that only the reader should see. It is stored in session files, so it must not change. */
 const FOR_READER = "For the reader only.\n";
@@ -29,9 +30,21 @@ export function createLoopReader(pi: ExtensionAPI): LoopReader {
 		),
 	}));
 
-	function read(ctx: ExtensionContext, callId: string, reading: Reading): string {
+	function read(ctx: ExtensionContext, callId: string, reading: Reading, spent = 0): string {
 		callBeingRead = callId;
 		const keepFollowUpsWaiting = watchQueue(pi);
+		const resultBecomes = (text: string): SessionBoundaryDraft[] => replaceResult(ctx, callId, text);
+
+		async function entriesAfter(outcome: Reply | Error): Promise<SessionBoundaryDraft[]> {
+			if (outcome instanceof Cancelled) throw outcome;
+			if (outcome instanceof Error) return resultBecomes(reading.failed(outcome));
+			const cost = spent + outcome.cost;
+			const next = await nextRound(reading, outcome.text, ctx.signal);
+			if (next) return resultBecomes(read(ctx, callId, next, cost));
+			const footer = { type: "custom", customType: ANSWERED_ENTRY, data: { version: 1, cost } } as const;
+			return [...resultBecomes(reading.answered(outcome.text)), footer];
+		}
+
 		startOwnTurn(pi, ctx, {
 			request(messages, { scale }) {
 				const result = messages.findLast((message) => isResultOf(callId, message));
@@ -41,19 +54,13 @@ export function createLoopReader(pi: ExtensionAPI): LoopReader {
 			},
 			async onEnd(outcome, _ctx, boundary) {
 				callBeingRead = undefined;
-				const text = await resultAfter(outcome).catch(() => INTERRUPTED);
-				const goesOn = boundary !== undefined && !(outcome instanceof Cancelled) && !ctx.signal?.aborted;
+				// Esc can also come during the second search.
+				const entries = boundary && (await entriesAfter(outcome).catch(() => resultBecomes(INTERRUPTED)));
+				const goesOn = boundary !== undefined && !ctx.signal?.aborted;
 				keepFollowUpsWaiting(goesOn && ctx.hasPendingMessages());
-				return boundary && { entries: replaceResult(ctx, callId, text), continue: goesOn };
+				return { entries, continue: goesOn };
 			},
 		});
-
-		async function resultAfter(outcome: Reply | Error): Promise<string> {
-			if (outcome instanceof Cancelled) return INTERRUPTED;
-			if (outcome instanceof Error) return reading.failed(outcome);
-			const next = await nextRound(reading, outcome.text, ctx.signal);
-			return next ? read(ctx, callId, next) : reading.answered(outcome.text);
-		}
 		return FOR_READER + reading.material(1);
 	}
 	return read;
@@ -70,11 +77,13 @@ function isForReader(message: AgentMessage): message is ToolResult {
 	return contentText(message.content).startsWith(FOR_READER);
 }
 
-function replaceResult(ctx: ExtensionContext, callId: string, text: string): BoundaryResult["entries"] {
+function replaceResult(ctx: ExtensionContext, callId: string, text: string): SessionBoundaryDraft[] {
 	const result = ctx.sessionManager
 		.getBranch()
 		.findLast((entry) => entry.type === "message" && isResultOf(callId, entry.message));
-	return result && [{ type: "context_edit", targetId: result.id, replacement: { content: [{ type: "text", text }] } }];
+	return result
+		? [{ type: "context_edit", targetId: result.id, replacement: { content: [{ type: "text", text }] } }]
+		: [];
 }
 
 /**

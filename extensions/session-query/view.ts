@@ -1,11 +1,21 @@
 /** How a call of `session_query` and its result are drawn. */
 import { contentText } from "@earendil-works/pi-ai";
-import { getMarkdownTheme, type ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { type ExtensionAPI, getMarkdownTheme, type ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { Container, Markdown, Text } from "@earendil-works/pi-tui";
 import { dollars, head, oneLine, plain, tail } from "../shared/text.ts";
 import type { Query, QueryDetails } from "./tool-shape.ts";
 
 const COLLAPSED = { lines: 8, tokens: 200 };
+
+/** An entry after the reader's reply, which pi draws like any message of the agent's. It holds `{ version, cost }`. */
+export const ANSWERED_ENTRY = "handoff-answered";
+
+export function registerAnswerFooter(pi: ExtensionAPI): void {
+	pi.registerEntryRenderer<{ cost?: unknown }>(ANSWERED_ENTRY, ({ data }, _options, theme) => {
+		const cost = typeof data?.cost === "number" ? ` · ${dollars(data.cost)}` : "";
+		return new Text(theme.fg("muted", `End of session_query's answer${cost}`), 1, 0);
+	});
+}
 
 export const view: Pick<ToolDefinition<typeof Query, QueryDetails | undefined>, "renderCall" | "renderResult"> = {
 	renderCall({ question, sessionPath, mode, around }, theme) {

@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { generateLongSession } from "../support/generate.ts";
 import { sessionText } from "../support/sessions.ts";
 import { benchHandoffs } from "./handoffs.ts";
-import { benchLookups, benchRecall } from "./lookups.ts";
+import { benchLookupScale, benchLookups, benchRecall } from "./lookups.ts";
 import { benchMasking } from "./masking.ts";
 import { NOTES_TOKENS, SUMMARY_TOKENS } from "./measure.ts";
 import { benchOverhead, benchRelay } from "./overhead.ts";
@@ -32,6 +32,7 @@ for (const [name, text] of sessions) {
 }
 const questions = folder && join(folder, "questions.json");
 if (questions && existsSync(questions)) await benchRecall(folder, JSON.parse(readFileSync(questions, "utf8")));
+await benchLookupScale();
 await benchOverhead(sessions[0][1]);
 await benchRelay();
 benchMasking();

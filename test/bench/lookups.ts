@@ -1,8 +1,11 @@
 /** `session_query` and `/handoff-import`. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { generateLogSession, generateLongSession } from "../support/generate.ts";
 import { tokens } from "../support/meter.ts";
 import { callTool, startRpc } from "../support/pi.ts";
+import { sessionText, writeSession } from "../support/sessions.ts";
 import {
 	COLUMNS,
 	cellsOf,
@@ -51,6 +54,60 @@ export async function benchLookups(name, text) {
 		}
 	});
 	printTable(`Query and import: ${name}`, ["What", ...COLUMNS], rows);
+}
+
+const SCALE_COLUMNS = ["First search, ms", "Later, ms", "Longest stall, ms", "Esc, ms", "Peak, MB"];
+
+/**
+ * Searches in a fresh pi. A stall is how long pi took to answer a request for its state meanwhile, which is as long as
+ * the terminal would not have been drawn. Esc is sent to another fresh pi, at the first sign of progress.
+ */
+async function timeSearches(world, sessionPath) {
+	const search = (pi, question) => callTool(world, pi, "session_query", { question, sessionPath, mode: "search" });
+	const stopped = await startRpc(world);
+	const cancelled = search(stopped, QUESTIONS[0]);
+	await stopped.next(({ type }) => type === "tool_execution_update" || type === "tool_execution_end");
+	const { localMs: escapeMs } = await measure(world, () => stopped.call({ type: "abort" }));
+	await cancelled;
+	await stopped.kill();
+
+	const pi = await startRpc(world);
+	const times = [];
+	const searches = (async () => {
+		for (const question of QUESTIONS) times.push((await search(pi, question)).ms);
+	})();
+	let stall = 0;
+	while (times.length < QUESTIONS.length) {
+		const sent = performance.now();
+		stall = Math.max(stall, (await pi.call({ type: "get_state" })).at - sent);
+		await sleep(10);
+	}
+	await searches;
+	return [times[0], median(times.slice(1)), stall, escapeMs, (await memory(world, pi.prompt)).peak];
+}
+
+/** Code and logs up to the limit for a file, a long chain, and a name that is not there. */
+export async function benchLookupScale() {
+	const rows = [];
+	const row = (label, prepare) =>
+		inWorld({}, undefined, async (world) => rows.push([label, ...(await timeSearches(world, prepare(world)))]));
+	for (const megabytes of [2.5, 25, 100, 200]) {
+		await row(`code, ${megabytes} MB`, (world) => writeSession(world, "code", generateLongSession(megabytes)));
+		await row(`logs, ${megabytes} MB`, (world) => writeSession(world, "logs", generateLogSession(megabytes)));
+	}
+	await row("30 ancestors of 2.5 MB", (world) =>
+		Array.from({ length: 30 }).reduce(
+			(parentSession, _, hop) =>
+				writeSession(world, `hop-${hop}`, generateLongSession(2.5, hop + 1), { parentSession }),
+			undefined,
+		),
+	);
+	await row("a mistyped name, 2,000 sessions of 0.7 MB", (world) => {
+		const text = sessionText(generateLongSession(0), { cwd: world.project });
+		for (let n = 0; n < 2000; n++) world.write(`sessions/${n}.jsonl`, text);
+		return "Parser wrok";
+	});
+	printTable("Search at scale", ["Sessions", ...SCALE_COLUMNS], rows);
 }
 
 /** `questions` are `{ session, question, evidence, style }`. Any one of the evidence strings counts. */
