@@ -32,6 +32,8 @@ describe("the ranker", () => {
 		["a plural acronym", "url", "the URLs"],
 		["Chinese", "数据库", "我们把数据库迁移了"],
 		["Japanese", "サーバー", "本番サーバーを再起動"],
+		["decomposed Korean, as in macOS file names", "차트", "차트.png".normalize("NFD")],
+		["half-width Japanese", "サーバー", "ｻｰﾊﾞｰ"],
 		["Korean", "차트를", "주식차트가 깨집니다"],
 	])("finds another form: %s", (_, query, text) => {
 		expect(scores([text, "nothing of the kind"], query).map(Boolean)).toEqual([true, false]);

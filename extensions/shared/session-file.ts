@@ -15,7 +15,7 @@ import { pacer } from "./pacer.ts";
 import { counted } from "./text.ts";
 
 const MAX_MEGABYTES = 200;
-const LINE_FEED = 0x0a;
+const BLANK_BYTES = [...Buffer.from(" \t\r\n")];
 
 export interface Session {
 	ref: SessionRef;
@@ -76,10 +76,13 @@ export async function readSession(path: string, signal?: AbortSignal): Promise<S
 
 /** The lines that are not blank, decoded one by one: as a single text, the file could take twice its size again. */
 function* linesOf(bytes: Buffer): Generator<string> {
-	for (let start = 0, end = 0; start < bytes.length; start = end) {
-		end = bytes.indexOf(LINE_FEED, start) + 1 || bytes.length;
+	for (let start = 0; start < bytes.length; start++) {
+		if (BLANK_BYTES.includes(bytes[start] ?? 0)) continue;
+		const end = bytes.indexOf("\n", start) + 1 || bytes.length;
 		const line = bytes.toString("utf8", start, end);
+		// A BOM can stand on a line of its own.
 		if (line.trim()) yield line;
+		start = end - 1;
 	}
 }
 

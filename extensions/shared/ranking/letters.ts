@@ -12,12 +12,11 @@ export const UNSPACED_LETTER = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{s
 /** Letters that Unicode does not take apart, as people type them without the key. */
 const SPELLED: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
 
-/** Lower case without accents, and a space for whatever is no part of a word. */
+/** Decomposed, in lower case, without accents, and a space for whatever is no part of a word. */
 export function fold(text: string): string {
 	return text
 		.normalize("NFKD")
 		.replace(/[\u0300-\u036f]/g, "")
-		.normalize("NFC")
 		.toLowerCase()
 		.replace(/[ßæœøłđıς]/g, (letter) => SPELLED[letter] ?? letter)
 		.replace(/[^\p{L}\p{M}\p{N}]/gu, " ");
