@@ -325,6 +325,16 @@ test("reading a long session shows progress and can be cancelled, and is reused 
 	expect(await search(opened, "rewritten", sessionPath)).toContain("Rewritten.");
 });
 
+test("compacted history is not read again after an answer", async () => {
+	const opened = await open({ items: [generateSession(2_000_000), BUILD, compaction("none")] });
+	const readings = () =>
+		opened.pi.events.filter((event) => /^Reading/.test(event.partialResult?.content[0].text)).length;
+	expect((await ask(opened, LINKER)).inner).toHaveLength(1);
+	const first = readings();
+	await ask(opened, LINKER);
+	expect([first > 0, readings()]).toEqual([true, first]);
+});
+
 test("the skill is in the prompt only where there is a parent, and a pasted draft links to it", async () => {
 	const opened = await started();
 	const { pi, world, requests } = opened;

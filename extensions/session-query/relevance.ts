@@ -47,8 +47,7 @@ export async function scorePassages(passages: ItemPassage[], question: string, s
 	const scanner = createScanner([...new Set([...terms, ...[...synonyms.values()].flat()])]);
 	for (const { text } of passages) {
 		scanner.scan(text);
-		const paused = pause();
-		if (paused) await paused;
+		await pause();
 	}
 	const results = scanner.results();
 	const layout = layoutOf(passages);

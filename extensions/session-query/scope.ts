@@ -72,8 +72,12 @@ function compactedHistory({ ctx, progress }: Call): Promise<History> | undefined
 	const compaction = getLatestCompactionEntry(ctx.sessionManager.getBranch());
 	if (!compaction) return undefined;
 	const session = liveSession(ctx);
-	const edits = session.entries.filter(({ type }) => type === "context_edit").length;
 	const end = session.entries.indexOf(compaction);
+	// Every answer adds edits of its own, but only those of the compacted part change this history.
+	const compacted = new Set(session.entries.slice(0, end).map(({ id }) => id));
+	const edits = session.entries.filter(
+		(entry) => entry.type === "context_edit" && compacted.has(entry.targetId),
+	).length;
 	return cached(`live ${session.ref.id}`, `${compaction.id} ${edits}`, () => historyOf(session, progress, end));
 }
 
