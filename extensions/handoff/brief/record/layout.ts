@@ -28,7 +28,7 @@ export function layOut(sections: Section[], source: Source): string {
 	});
 	const queue = parts
 		.flatMap((part) => part.offers.map((offer) => ({ part, offer })))
-		.filter(({ offer }) => offer.worth >= WORTH.least / roominess(source))
+		.filter(({ offer }) => offer.worth >= WORTH.least / roominess(source) ** 2)
 		.sort((a, b) => b.offer.worth - a.offer.worth);
 	const shownLines = new Set<string>();
 	const reserve = source.budget * RESERVED_SHARE + tokens(source.notes);
@@ -87,8 +87,8 @@ function entryOf({ label, subject, cut = clip, ref }: Offer, masked: string, lim
 	return `\n- ${quote(ref && text !== masked ? `${label}, cut from ${ref}` : label, body)}`;
 }
 
-function withSubject(subject: { text: string; most: number }, code: string): string {
-	const shown = clip(maskAndStripEscapes(subject.text).trim(), subject.most);
+function withSubject({ text, most, cut = clip }: NonNullable<Offer["subject"]>, code: string): string {
+	const shown = cut(maskAndStripEscapes(text).trim(), most);
 	const [ticks, fence] = [ticksAround(shown, 1), ticksAround(code, 3)];
 	const span = ticks.length > 1 ? ` ${shown} ` : shown;
 	return [shown && ticks + span + ticks, ...(code ? [fence, code, fence] : [])].join("\n");

@@ -31,7 +31,7 @@ export interface Offer {
 	/** Who or what the text comes from. */
 	label: string;
 	/** A command or a path. If there is one, `text` is shown under it as code. */
-	subject?: { text: string; most: number };
+	subject?: Pick<Offer, "text" | "most" | "cut">;
 	text: string;
 	/** The most tokens of `text` to show. */
 	most: number;

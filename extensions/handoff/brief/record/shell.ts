@@ -7,6 +7,8 @@ import { clip } from "../../../shared/text.ts";
 const STORED_TOKENS = 120;
 /** What follows in a longer line is data. */
 const LONGEST_LINE = 4000;
+const SUBCOMMAND = /^[a-z][\w:-]*$/i;
+const MOST_NAMING_WORDS = 3;
 const HERE_DOCUMENT = /<<-?\s*['"]?(\w+)['"]?([^\n]*)\n[\s\S]*?(?:\n\s*\1\b|$)/g;
 const WORD_OR_OPERATOR = /(?:"[^"]*"|'[^']*'|\d?>&\d|[^\s;&|()"'])+|&&|\|\||[;&|\n]/g;
 
@@ -25,6 +27,22 @@ export function commandsIn(line: string): string[][] {
 		} else if (!isFilter) commands.at(-1)?.push(word);
 	}
 	return commands.filter((words) => words.length > 0);
+}
+
+/**
+ * What makes two commands the same habit is the program with its subcommands, as in `npm run check`. Without any, as in
+ * `grep`, it takes all the arguments too. Filters that the output went through do not count.
+ */
+export function habitsIn(line: string): { name: string; hasSubcommand: boolean }[] {
+	const habits = commandsIn(line)
+		.filter(([program]) => program !== "cd")
+		.map((words) => {
+			const start = words.slice(0, MOST_NAMING_WORDS);
+			const end = start.findIndex((word, at) => at > 0 && !SUBCOMMAND.test(word));
+			const named = end < 0 ? start : start.slice(0, end);
+			return { name: (named.length > 1 ? named : words).join(" "), hasSubcommand: named.length > 1 };
+		});
+	return [...new Map(habits.map((habit) => [habit.name, habit])).values()];
 }
 
 /** A command as it is carried to later hops. */

@@ -6,7 +6,7 @@ import { type Call, callsOf, type Step } from "../../../shared/steps.ts";
 import { tokens } from "../../../shared/text.ts";
 import { changedBy, editOf } from "../../../shared/touched-files.ts";
 import { isAsking, isRemark } from "./conversation/speeches.ts";
-import { commandOf, commandsIn } from "./shell.ts";
+import { commandOf, habitsIn } from "./shell.ts";
 
 /** How far back passages are taken from. It is more than most context windows hold, and it bounds the time. */
 const SEARCHED_TOKENS = 300_000;
@@ -27,7 +27,7 @@ export interface Excerpt extends Passage {
 /** What has happened after the step in hand. */
 interface Later {
 	cwd: string;
-	commands: Set<string>;
+	habits: Set<string>;
 	writtenAnew: Set<string>;
 	edits: { file: string; removedLines: string[] }[];
 }
@@ -35,7 +35,7 @@ interface Later {
 /** Newest first, and masked. */
 export function standingExcerpts(steps: Step[], cwd: string): Excerpt[] {
 	const excerpts: Excerpt[] = [];
-	const later: Later = { cwd, commands: new Set(), writtenAnew: new Set(), edits: [] };
+	const later: Later = { cwd, habits: new Set(), writtenAnew: new Set(), edits: [] };
 	let [age, room] = [0, SEARCHED_TOKENS];
 	for (const step of steps.toReversed()) {
 		if (room < 0) break;
@@ -61,7 +61,9 @@ function standingText(step: Step, later: Later): string {
 		return isRemark(step) && !step.interrupted && tokens(step.text) > TELLING_REMARK_TOKENS ? step.text : "";
 	// Answers stand in the conversation, and a lookup holds the text of other sessions.
 	if (step.kind !== "tool" || isAsking(step) || step.name === "session_query") return "";
-	if (later.commands.has(runOf(step)) || later.writtenAnew.has(fileOf(step, later) ?? "")) return "";
+	const habits = habitsOf(step);
+	const wasRunAgain = habits.length > 0 && habits.every((habit) => later.habits.has(habit));
+	if (wasRunAgain || later.writtenAnew.has(fileOf(step, later) ?? "")) return "";
 	const { added } = editOf(step);
 	// A failure that edits followed has probably been fixed.
 	if (step.outcome !== "ok") return added || later.edits.length > 0 ? "" : step.text;
@@ -69,7 +71,7 @@ function standingText(step: Step, later: Later): string {
 }
 
 function note(call: Call, later: Later): void {
-	if (commandOf(call)) later.commands.add(runOf(call));
+	for (const habit of habitsOf(call)) later.habits.add(habit);
 	const { removed, added } = editOf(call);
 	const removedLines = removed
 		.split("\n")
@@ -81,9 +83,8 @@ function note(call: Call, later: Later): void {
 	}
 }
 
-/** Two runs are of the same command even if their output went through different filters. */
-function runOf(call: Call): string {
-	return commandsIn(commandOf(call) ?? "").join();
+function habitsOf(call: Call): string[] {
+	return habitsIn(commandOf(call) ?? "").map(({ name }) => name);
 }
 
 function fileOf({ args }: Call, { cwd }: Later): string | undefined {

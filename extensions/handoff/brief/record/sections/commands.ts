@@ -5,7 +5,7 @@ import type { Call, Step } from "../../../../shared/steps.ts";
 import { changedBy } from "../../../../shared/touched-files.ts";
 import { lastLines } from "../lists.ts";
 import { type Offer, type Section, WORTH } from "../section.ts";
-import { commandOf, commandsIn, endingOf, fromProject, outputOf, storedForm } from "../shell.ts";
+import { commandOf, endingOf, fromProject, habitsIn, outputOf, storedForm } from "../shell.ts";
 import { latestSteps } from "./latest.ts";
 
 const MOST = { recurring: 8, recent: 5 };
@@ -14,8 +14,6 @@ const TOKENS = { command: 70, output: 30, storedOutput: 60 };
 const FADING = 0.9;
 /** What a run adds to a habit's weight. What is run straight after an edit is usually how work is checked. */
 const WEIGHT = { afterChange: 3, withoutSubcommand: 0.5, oldest: 0.3, least: 1.5 };
-const SUBCOMMAND = /^[a-z][\w:-]*$/i;
-const MOST_NAMING_WORDS = 3;
 
 export const commands: Section = {
 	title: "Earlier commands, oldest first",
@@ -80,7 +78,8 @@ function storedRun(call: Call, script: Call): Omit<Run, "runs"> {
 function recurring(all: { line: string; runs: number; weight: number }[]): Map<number, number> {
 	const habits = new Map<string, { last: number; runs: number; weight: number }>();
 	for (const [at, { line, runs, weight }] of all.entries()) {
-		for (const [name, strength] of habitsIn(line)) {
+		for (const { name, hasSubcommand } of habitsIn(line)) {
+			const strength = hasSubcommand ? 1 : WEIGHT.withoutSubcommand;
 			const before = habits.get(name) ?? { runs: 0, weight: 0 };
 			const added = weight * strength * (WEIGHT.oldest + at / all.length);
 			habits.set(name, { last: at, runs: before.runs + runs, weight: before.weight + added });
@@ -91,20 +90,4 @@ function recurring(all: { line: string; runs: number; weight: number }[]): Map<n
 		if (runs > 1 && weight > WEIGHT.least && kept.size < MOST.recurring && !kept.has(last)) kept.set(last, runs);
 	}
 	return kept;
-}
-
-/**
- * What makes two commands the same habit is the program with its subcommands, as in `npm run check`. Without any, as in
- * `grep`, it takes all the arguments too, so that looking around does not count.
- */
-function habitsIn(line: string): Map<string, number> {
-	const habits = new Map<string, number>();
-	for (const words of commandsIn(line).filter(([program]) => program !== "cd")) {
-		const start = words.slice(0, MOST_NAMING_WORDS);
-		const end = start.findIndex((word, at) => at > 0 && !SUBCOMMAND.test(word));
-		const name = end < 0 ? start : start.slice(0, end);
-		if (name.length > 1) habits.set(name.join(" "), 1);
-		else habits.set(words.join(" "), WEIGHT.withoutSubcommand);
-	}
-	return habits;
 }

@@ -1,9 +1,9 @@
 /** Passages of tool calls and their output that hold the names in the goal and the notes. */
 import { subjectOf } from "../../../../shared/steps.ts";
-import { counted, tokens } from "../../../../shared/text.ts";
+import { counted, oneLine, tokens } from "../../../../shared/text.ts";
 import { type Bearing, bearingOf } from "../bearing.ts";
 import { isRemark } from "../conversation/speeches.ts";
-import { type Offer, type Section, type Source, WORTH } from "../section.ts";
+import { type Offer, roominess, type Section, type Source, WORTH } from "../section.ts";
 import { fromProject } from "../shell.ts";
 import { type Excerpt, standingExcerpts } from "../standing-text.ts";
 import { latestSteps } from "./latest.ts";
@@ -72,7 +72,7 @@ function bestFirst(source: Source): Candidate[] {
 		.slice(0, CANDIDATES)
 		.filter(({ excerpt }) => !excerpt.isReplaced());
 	const chosen: Candidate[] = [];
-	for (let best = candidates[0]; best && chosen.length < MOST_OFFERS; best = candidates[0]) {
+	for (let best = candidates[0]; best && chosen.length < MOST_OFFERS * roominess(source); best = candidates[0]) {
 		chosen.push(best);
 		for (const term of best.bearing.keys()) covered.set(term, (covered.get(term) ?? 0) + 1);
 		candidates = candidates.slice(1).map(rescored).sort(byScore);
@@ -86,7 +86,8 @@ function headOf(
 ): Pick<Offer, "place" | "label" | "subject"> {
 	const when = age > 0 ? `${counted(age, "call")} ago` : "last call";
 	const label = [step.kind === "tool" ? step.name : step.kind, when, referenceOf?.(step)].filter(Boolean).join(", ");
-	const subject = step.kind === "tool" ? { text: fromProject(subjectOf(step), cwd), most: SUBJECT_TOKENS } : undefined;
+	const subject =
+		step.kind === "tool" ? { text: fromProject(subjectOf(step), cwd), most: SUBJECT_TOKENS, cut: oneLine } : undefined;
 	return { place: steps.lastIndexOf(step), label, subject };
 }
 
