@@ -75,7 +75,7 @@ export const WORTH = {
 	/** Long lists and long pastes in full. */
 	detail: 35,
 	/** Anything worth less would only fill the room. */
-	least: 28,
+	least: 22,
 };
 
 /** The budget for which lengths and worths were tuned. */
