@@ -48,6 +48,7 @@ test("both sides stand verbatim and in order, each under its author", async () =
 test.each([
 	["as the last reply", (text) => [reply(text)]],
 	["before a short exchange", (text) => [reply(text), user("Thanks."), reply("You are welcome.")]],
+	["through a plan mode's tool", (text) => [tool("submit_plan", { plan: text }), reply("Submitted.")]],
 	["beside a tool call", (text) => [assistant([{ type: "text", text }, tool("todo", {})[0].content[0]], "toolUse")]],
 ])("a plan of 3,000 tokens arrives whole %s", async (_where, ending) => {
 	const text = await conversationOf([...laterWork(20), user("Plan it."), ...chores(20), ...ending(plan(30))]);

@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { open } from "./support/fixtures.ts";
@@ -30,8 +30,14 @@ describe.skipIf(!hasProgram("git"))("the git state", () => {
 			"diverge z; git merge side; touch f{1..900}; git add f*",
 			/merge in[\s\S]*AA z[\s\S]*more left/,
 		],
-		["a stash", "echo b > a; git stash push -qm parked", /\[stashed\] stash@\{0\}.*parked/],
+		["a stash", "echo b > a; git stash push -qm parked", /\[stashed\] \d{4}-.*parked/],
 		["hidden untracked files", "git config status.showUntrackedFiles no; mkdir d; touch d/new", /\?\? d\/new/],
+		["a new folder of many files", "mkdir venv; touch venv/{1..200} z", /\?\? venv\/\n\t\?\? z/],
+		[
+			"changes behind a filter",
+			"git config filter.x.clean false; echo '* filter=x' >.gitattributes; echo b > a",
+			/ M a/,
+		],
 		["a script's committed files", "touch made.sql; c two", /began\] \w+ two\n.*commits\] made\.sql/],
 	])("shows %s", async (_name, script, expected) => {
 		expect((await gitAfter(script)).text).toMatch(expected);
@@ -51,6 +57,11 @@ describe.skipIf(!hasProgram("git"))("the git state", () => {
 		],
 		["a filter process", "git config filter.A.b.process ../spy; echo '* filter=A.b' >.git/info/attributes"],
 		["a filter with an odd name", "git config filter.x=y.clean ../spy; echo '* filter=x=y' >.gitattributes"],
+		[
+			"the transport of a partial clone",
+			`echo c > c; c two; rm .git/objects/$(git rev-parse HEAD^{tree} | sed 's|..|&/|')
+			git config remote.origin.promisor true; git config remote.origin.url ext::../spy; git config protocol.ext.allow always`,
+		],
 		["a monitor or a hook", "git config core.fsmonitor ../spy; cp ../spy .git/hooks/post-index-change"],
 		[
 			"a submodule's filter",
@@ -58,7 +69,9 @@ describe.skipIf(!hasProgram("git"))("the git state", () => {
 		],
 	])("never runs %s", async (_name, script) => {
 		const spy = `printf '#!/bin/sh\\ntouch "$HOME/ran"\\n' > ../spy; chmod +x ../spy`;
-		const { text, world } = await gitAfter(`${spy}\n${script}\necho b > a`);
-		expect([existsSync(`${world.root}/ran`), /HEAD/.test(text)]).toEqual([false, true]);
+		const { world } = await gitAfter(`${spy}\n${script}\necho b > a`);
+		expect(existsSync(`${world.root}/ran`)).toBe(false);
+		spawnSync("git", ["status"], { cwd: world.project, env: world.env });
+		expect(existsSync(`${world.root}/ran`), "an ordinary git status does run it").toBe(true);
 	});
 });

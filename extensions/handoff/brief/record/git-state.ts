@@ -1,27 +1,14 @@
-/**
- * Reads the state of each checkout that was worked in. A repository's own configuration can make even `git status` run
- * programs, so each way to that is closed. What git cannot tell, or not in time, is left unsaid.
- */
+/** Reads the state of each checkout that was worked in. What git cannot tell, or not in time, is left unsaid. */
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { Facts } from "../../../shared/facts.ts";
+import { type Exec, type Git, inertGit } from "./inert-git.ts";
 
-const TIMEOUT_MS = 3000;
-const MOST_CHECKOUTS = 5;
-const MOST_COMMITS = 100;
-const SETTINGS = ["core.fsmonitor=false", "log.showSignature=false", "core.quotePath=false", "color.ui=false"];
-/** A partial clone would fetch what it lacks, through programs that its configuration names. */
-const NO_FETCH = ["file", "ssh", "ext", "git", "http", "https"].map((name) => `protocol.${name}.allow=never`);
+const MOST = { checkouts: 5, commits: 100, changesOneByOne: 100 };
+/** Walking an untracked folder can take minutes, as in a home folder that is a repository. */
+const WALK_MS = 300;
 /** Submodules have filters of their own, and finding renames reads contents that a partial clone lacks. */
-const STATUS = [
-	"status",
-	"--porcelain",
-	"--branch",
-	"--untracked-files=all",
-	"--ignore-submodules=dirty",
-	"--no-renames",
-];
+const STATUS = ["status", "--porcelain", "--branch", "--ignore-submodules=dirty", "--no-renames"];
 /** Files in the git folder, and the paused operation that each stands for. */
 const OPERATIONS = {
 	"rebase-merge": "rebase",
@@ -46,20 +33,16 @@ export interface Checkout {
 	committedFiles: string[];
 }
 
-type Exec = ExtensionAPI["exec"];
-
 /** The project's own checkout comes first. One that commands only entered counts if it has work in it. */
 export async function readCheckouts(exec: Exec, cwd: string, facts: Facts): Promise<Checkout[]> {
 	const rootsOf = (folders: string[]): string[] =>
 		[...new Set(folders)].flatMap((folder) => rootOf(resolve(cwd, folder)) ?? []);
 	const workedIn = new Set(rootsOf([".", ...facts.modified.map(dirname)]));
-	const roots = [...new Set([...workedIn, ...rootsOf(facts.folders)])].slice(0, MOST_CHECKOUTS);
+	const roots = [...new Set([...workedIn, ...rootsOf(facts.folders)])].slice(0, MOST.checkouts);
 	const checkouts = await Promise.all(roots.map((root) => readCheckout(exec, root, facts.startedAt)));
-	return checkouts
-		.filter((checkout) => checkout !== undefined)
-		.filter(
-			({ root, changes = [], commits, paused }) => workedIn.has(root) || [changes, commits, paused].flat().length > 0,
-		);
+	const hasWork = ({ changes = [], commits, paused }: Checkout): boolean =>
+		[changes, commits, paused].flat().length > 0;
+	return checkouts.filter((each) => each !== undefined).filter((each) => workedIn.has(each.root) || hasWork(each));
 }
 
 function rootOf(folder: string): string | undefined {
@@ -68,29 +51,14 @@ function rootOf(folder: string): string | undefined {
 }
 
 async function readCheckout(exec: Exec, root: string, since: string): Promise<Checkout | undefined> {
-	async function git(args: string[], settings: string[] = []): Promise<string[] | undefined> {
-		const options = [...SETTINGS, "protocol.allow=never", ...NO_FETCH, ...settings].flatMap((each) => ["-c", each]);
-		const result = await exec("git", ["--no-optional-locks", ...options, ...args], { cwd: root, timeout: TIMEOUT_MS });
-		return result.code === 0 && !result.killed ? result.stdout.split("\n").filter(Boolean) : undefined;
-	}
-
-	/** To compare a file, git runs the filter that its attributes name, unless the filter's commands are blank. */
-	async function status(): Promise<string[] | undefined> {
-		const filters = (await git(["config", "--list", "--name-only"]))?.filter((key) => key.startsWith("filter."));
-		// `-c` cannot name a key that holds an equals sign.
-		if (!filters || filters.some((key) => key.includes("="))) return undefined;
-		return git(
-			STATUS,
-			filters.map((key) => `${key}=`),
-		);
-	}
-
-	const log = ["log", `-${MOST_COMMITS}`, `--since=${since}`];
+	const git = await inertGit(exec, root);
+	if (!git) return undefined;
+	const log = ["log", `-${MOST.commits}`, `--since=${since}`];
 	const [[folder] = [], [branch, ...changes] = [], [head] = [], stashes = [], commits = [], files] = await Promise.all([
 		git(["rev-parse", "--absolute-git-dir"]),
-		status(),
+		statusOf(git),
 		git(["log", "-1", "--format=%h %s"]),
-		git(["log", "--walk-reflogs", "--format=%gd %cs %gs", "refs/stash", "--"]),
+		git(["log", "--walk-reflogs", "--date=short", "--format=%ad %gs", "refs/stash", "--"]),
 		git([...log, "--format=%h %s"]),
 		git([...log, "--format=", "--name-only", "--no-renames"]),
 	]);
@@ -105,4 +73,13 @@ async function readCheckout(exec: Exec, root: string, since: string): Promise<Ch
 		commits,
 		committedFiles: [...new Set(files)],
 	};
+}
+
+/** Untracked files are named one by one if they are few, and otherwise by their folders, whatever the configuration says. */
+async function statusOf(git: Git): Promise<string[] | undefined> {
+	const [byFile, byFolder] = await Promise.all([
+		git([...STATUS, "--untracked-files=all"], WALK_MS),
+		git([...STATUS, "--untracked-files=normal"]),
+	]);
+	return byFile && byFile.length <= MOST.changesOneByOne ? byFile : byFolder;
 }

@@ -2,8 +2,8 @@
 import { resolve } from "node:path";
 import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import { type Passage, passagesOf } from "../../../shared/ranking/passages.ts";
-import { type Call, callsOf, type Step } from "../../../shared/steps.ts";
-import { tokens } from "../../../shared/text.ts";
+import { type Call, callsOf, fullText, type Step, subjectOf } from "../../../shared/steps.ts";
+import { head, tokens } from "../../../shared/text.ts";
 import { changedBy, editOf } from "../../../shared/touched-files.ts";
 import { isAsking, isRemark } from "./conversation/speeches.ts";
 import { commandOf, habitsIn } from "./shell.ts";
@@ -14,6 +14,8 @@ const SEARCHED_TOKENS = 300_000;
 const TELLING_LENGTH = 8;
 /** A shorter remark of the agent's holds no finding. */
 const TELLING_REMARK_TOKENS = 30;
+/** A longer command, such as a script, is quoted like output. */
+const LONG_SUBJECT_TOKENS = 60;
 const PASSAGE_LENGTH = 400;
 
 export interface Excerpt extends Passage {
@@ -38,8 +40,8 @@ export function standingExcerpts(steps: Step[], cwd: string): Excerpt[] {
 	const later: Later = { cwd, habits: new Set(), writtenAnew: new Set(), edits: [] };
 	let [age, room] = [0, SEARCHED_TOKENS];
 	for (const step of steps.toReversed()) {
-		if (room < 0) break;
-		const text = maskAndStripEscapes(standingText(step, later));
+		if (room < 1) break;
+		const text = head(maskAndStripEscapes(standingText(step, later)), room);
 		const file = step.kind === "tool" ? fileOf(step, later) : undefined;
 		const editCount = later.edits.length;
 		const isReplaced = (passage: string): boolean =>
@@ -67,7 +69,7 @@ function standingText(step: Step, later: Later): string {
 	const { added } = editOf(step);
 	// A failure that edits followed has probably been fixed.
 	if (step.outcome !== "ok") return added || later.edits.length > 0 ? "" : step.text;
-	return added || step.text;
+	return added || (tokens(subjectOf(step)) > LONG_SUBJECT_TOKENS ? fullText(step) : step.text);
 }
 
 function note(call: Call, later: Later): void {

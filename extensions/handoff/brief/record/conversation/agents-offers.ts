@@ -46,7 +46,7 @@ export function agentsOffers(source: Source): Offer[] {
 	);
 	const plans = openPlans(facts.conversation, goal);
 	const choices = choicesIn(goal);
-	const ages = { replies: 0, notes: 0 };
+	const ages = { replies: 0, notes: 0, extensions: 0 };
 
 	function formsOf(speech: Speech, bearing: number): Form[] {
 		const age = ages.replies;
@@ -54,11 +54,13 @@ export function agentsOffers(source: Source): Offer[] {
 		if (speech.kind === "notes") {
 			return withLonger(WORTH.plan * FADING.notes ** ages.notes++ + relevance / 2, SHORT_TOKENS.notes, budget);
 		}
-		const isClosing = speech.detail === undefined;
-		if (speech.kind !== "extension") {
-			ages.replies += Math.min(1, tokens(speech.text) / SUBSTANTIAL_TOKENS) * (isClosing ? 1 : UNCLOSED_AGEING);
-			if (age < LAST_REPLY_AGE) return lastReplyForms(age, budget);
+		if (speech.kind === "extension") {
+			const worth = WORTH.plan * FADING.reply ** (age + ages.extensions++) + relevance;
+			return withLonger(Math.min(worth, WORTH.plan), SHORT_TOKENS.reply, budget);
 		}
+		const isClosing = speech.detail === undefined;
+		ages.replies += Math.min(1, tokens(speech.text) / SUBSTANTIAL_TOKENS) * (isClosing ? 1 : UNCLOSED_AGEING);
+		if (age < LAST_REPLY_AGE) return lastReplyForms(age, budget);
 		const recency = WORTH.recent * FADING.reply ** age + (speech.kind === "proposal" ? BONUS.proposal : 0);
 		const asReply = (recency + relevance) * (isClosing ? 1 : UNCLOSED_WORTH);
 		const asPlan = WORTH.state * (plans.get(speech) ?? 0);

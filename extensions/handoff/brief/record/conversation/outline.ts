@@ -2,7 +2,7 @@
 import { tokens } from "../../../../shared/text.ts";
 
 const HEADING = /^#{1,6} /;
-const NUMBERED = /^(?:#{1,6} |- )?[*_]{0,2}(?:\p{L}{1,10} ?)?(\d{1,2})(?:[.):]\D|[．、）])/u;
+const NUMBERED = /^(?:#{1,6} |- )?[*_]{0,2}(?:\p{L}{1,10} ?)?(\d{1,2})(?:[.):]\D|[．、）])/gmu;
 const LIST_ITEM = /^\s*(?:[-*+•]|\(?\w{1,2}[.)]) /;
 const LEADS_IN = /[:：][*_]*\s*$/;
 /** A fenced block of moderate length or else a line, with the blank lines after it. */
@@ -22,6 +22,10 @@ export interface Line {
 	isHeading?: boolean;
 }
 
+export function itemNumbersIn(text: string): number[] {
+	return Array.from(text.matchAll(NUMBERED), ([, number]) => Number(number));
+}
+
 export function outlineOf(text: string): Line[] {
 	const lines: Line[] = [];
 	/** The lines that later ones may stand under, outermost first. */
@@ -31,11 +35,10 @@ export function outlineOf(text: string): Line[] {
 		const [first = "", ...sentences] = isLong ? whole.split(SENTENCE_END) : [whole];
 		const depth = depthOf(whole);
 		while ((open.at(-1)?.depth ?? Number.NEGATIVE_INFINITY) >= depth) open.pop();
-		const number = first.match(NUMBERED)?.[1];
 		const start: Line = {
 			text: first,
 			parent: open.at(-1)?.line,
-			number: number === undefined ? undefined : Number(number),
+			number: first.includes("```") ? undefined : itemNumbersIn(first)[0],
 			isItem: LIST_ITEM.test(first),
 			isHeading: HEADING.test(first),
 		};

@@ -1,6 +1,6 @@
 /** Which lists are still open. A goal such as "do 1 and 2" shares no word with the list that it means. */
 import type { Speech } from "../../../../shared/facts.ts";
-import { type Line, outlineOf } from "./outline.ts";
+import { itemNumbersIn, type Line, outlineOf } from "./outline.ts";
 
 const FEWEST_ITEMS = 2;
 /** A number in a longer message is more likely data than a choice. */
@@ -28,7 +28,7 @@ export function openPlans(speeches: Speech[], goal: string): Map<Speech, number>
 	/** Those of the next few requests, nearest first. */
 	let laterChoices: number[][] = [];
 	for (const speech of speeches.toReversed()) {
-		const numbers = speech.kind === "notes" ? [] : outlineOf(speech.text).flatMap(({ number }) => number ?? []);
+		const numbers = speech.kind === "notes" ? [] : itemNumbersIn(speech.text);
 		const holds = (choices: number[]): boolean => choices.some((choice) => numbers.includes(choice));
 		const signs = {
 			namedByGoal: holds(named),

@@ -1,15 +1,12 @@
-/** The conversation of a session, from both sides, and how much of it is carried to later hops. */
+/** The conversation of a session, from both sides. */
 import { parseSkillBlock } from "@earendil-works/pi-coding-agent";
-import { isUsers, type Speech } from "../../../../shared/facts.ts";
+import type { Speech } from "../../../../shared/facts.ts";
 import { maskAndStripEscapes } from "../../../../shared/mask.ts";
 import { argumentLines, type Step, type ToolStep } from "../../../../shared/steps.ts";
 import { PARENT_LABEL } from "../../../../shared/stored.ts";
-import { tokens } from "../../../../shared/text.ts";
+import { clip, tokens } from "../../../../shared/text.ts";
 import { changedFilesOf } from "../../../../shared/touched-files.ts";
 import type { Source } from "../section.ts";
-import { abridge } from "./abridge.ts";
-import { distinctness } from "./distinctness.ts";
-import { openPlans } from "./plans.ts";
 
 /** Matches the end of a tool's name, since MCP servers and packages put their own before it. */
 const ASK_TOOL =
@@ -18,7 +15,8 @@ const ASK_TOOL =
 const REMARK_TOKENS = 150;
 const ABOUT_A_HANDOFF = /^handoff-(?:images|relay)/;
 const SUMMARIES = { notes: "at an earlier handoff", compaction: "at a compaction", branch: "on an abandoned branch" };
-const CARRIED_TOKENS = { user: 30_000, others: 20_000, each: 8000 };
+/** No record can show more of one message. */
+const LONGEST_TOKENS = 50_000;
 
 /** A remark is shown beside its calls, and is no part of the conversation. */
 export function isRemark(step: Step): boolean {
@@ -36,7 +34,11 @@ export function speechesOf(steps: Step[], referenceOf: Source["referenceOf"]): S
 		const speeches = speechesIn(step, hasChangedFiles);
 		if (step.kind === "agent" && step.isClosing) hasChangedFiles = false;
 		return speeches
-			.map((speech) => ({ ...speech, text: maskAndStripEscapes(speech.text).trim(), ref: referenceOf?.(step) }))
+			.map((speech) => ({
+				...speech,
+				text: clip(maskAndStripEscapes(speech.text).trim(), LONGEST_TOKENS),
+				ref: referenceOf?.(step),
+			}))
 			.filter(({ text }) => text);
 	});
 }
@@ -57,7 +59,9 @@ function speechesIn(step: Step, hasChangedFiles: boolean): Speech[] {
 			return isRemark(step) ? [] : [{ kind: hasChangedFiles ? "reply" : "proposal", text, detail }];
 		}
 		case "tool":
-			return isAsking(step) ? askedThrough(step) : [];
+			if (isAsking(step)) return askedThrough(step);
+			// Plan modes have the agent hand its plan to a tool.
+			return typeof step.args.plan === "string" ? [{ kind: "proposal", text: step.args.plan }] : [];
 		case "summary":
 			// What an earlier record held arrives as data.
 			return step.source === "record"
@@ -93,31 +97,4 @@ function lastingPartOf(notes: string): string {
 		.split("\n")
 		.filter((line) => !line.startsWith(PARENT_LABEL));
 	return lines.slice(0, lines.findLastIndex((line) => /^[^#]/.test(line)) + 1).join("\n");
-}
-
-/** Keeps the user's most distinct messages, and of the rest open plans first, then the newest. */
-export function carriedSpeeches(all: Speech[]): Speech[] {
-	const speeches = all.map((speech) => ({ ...speech, text: abridge(speech.text, CARRIED_TOKENS.each) }));
-	const distinct = distinctness(speeches);
-	const plans = openPlans(speeches, "");
-	const room = { ...CARRIED_TOKENS };
-	const kept = new Set(
-		speeches
-			.map((speech, at) => {
-				const merit = isUsers(speech)
-					? distinct.get(speech)
-					: (plans.get(speech) ?? Number(speech.kind === "notes") / 2);
-				return { speech, merit: (merit ?? 0) + at / speeches.length / 2 };
-			})
-			.sort((a, b) => b.merit - a.merit)
-			.map(({ speech }) => speech)
-			.filter((speech) => {
-				const side = isUsers(speech) || speech.kind === "question" ? "user" : "others";
-				const size = tokens(JSON.stringify(speech));
-				if (size > room[side]) return false;
-				room[side] -= size;
-				return true;
-			}),
-	);
-	return speeches.filter((speech) => kept.has(speech));
 }

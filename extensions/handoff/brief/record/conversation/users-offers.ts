@@ -71,9 +71,13 @@ function withoutRepeats(text: string, laterLines: Set<string>): Offer["cut"] {
 }
 
 function questionBefore(place: number, source: Source): Offer | undefined {
-	const [asked, answer] = [source.facts.conversation[place - 1], source.facts.conversation[place]];
+	const { conversation } = source.facts;
+	// A goal can answer the last reply, and the notes of its handoff stand between them.
+	let askedAt = place - 1;
+	while (["notes", "extension"].includes(conversation[askedAt]?.kind ?? "")) askedAt--;
+	const [asked, answer] = [conversation[askedAt], conversation[place]];
 	if (!asked || !answer) return undefined;
-	const offer = { ...offerOf(asked, place - 1, source), worth: 0 };
+	const offer = { ...offerOf(asked, askedAt, source), worth: 0 };
 	if (asked.kind === "question") return { ...offer, most: TOKENS.questionnaire };
 	const write = (asked.kind === "reply" || asked.kind === "proposal") && questionIn(asked.text, answer.text);
 	return write ? { ...offer, most: TOKENS.question, cut: (_text, limit) => write(limit) } : undefined;

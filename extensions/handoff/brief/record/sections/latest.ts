@@ -51,7 +51,7 @@ function offers(source: Source): Offer[] {
 				{ place, worth: WORTH.state * Math.sqrt(freshness), label: "agent", text: step.text, most: TOKENS.remark },
 			];
 		}
-		if (step.kind !== "tool" || isAsking(step)) return [];
+		if (step.kind !== "tool" || isAsking(step) || step.name === "handoff") return [];
 		// pi keeps no output of the calls inside a script, so they come before the script's own.
 		return [...step.nested.slice(-MOST_NESTED), step].flatMap((call, at, calls) =>
 			callOffers(call, place + at / calls.length, freshness, source).map((offer) =>

@@ -5,6 +5,7 @@ import { oneLine } from "../../../../shared/text.ts";
 import { type Section, WORTH } from "../section.ts";
 
 const TODO_TOOL = /todo|(?:^|_)update_?plan$|^task_?(?:create|update|list)$/i;
+const LIST_FIELD = /todo|task|item|plan|step|list/i;
 const TITLE_FIELDS = ["content", "text", "subject", "title", "step", "task", "description"];
 const CLOSED_STATUS = /^(?:done|completed?|closed|cancell?ed|deleted|abandoned)$/i;
 const ITEM_TOKENS = 60;
@@ -47,5 +48,6 @@ function titleOf(item: Fields | null): string {
 }
 
 function listIn(value: unknown): Fields[] | undefined {
-	return Object.values(value ?? {}).find((field) => Array.isArray(field) && field.every(titleOf));
+	const fields = Object.entries(value ?? {});
+	return fields.find(([name, field]) => LIST_FIELD.test(name) && Array.isArray(field) && field.every(titleOf))?.[1];
 }
