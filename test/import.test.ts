@@ -106,3 +106,33 @@ test("leaving the session cancels an import", async () => {
 	await done;
 	expect([(await pi.say("Hello.")).conversation, pi.notices()]).toEqual(["Hello.", ["Import cancelled."]]);
 });
+
+test("an abort leaves the context as it was, and a message sent meanwhile is answered with the import", async () => {
+	const { pi, world, requests } = await open();
+	const command = `/handoff-import ${writeSession(world, "long", LONG)}`;
+	for (const interruption of [
+		{ type: "abort" },
+		{ type: "prompt", message: "MEANWHILE", streamingBehavior: "steer" },
+	]) {
+		const writer = gate(world);
+		const done = pi.prompt(command);
+		await writer.reached();
+		await pi.call(interruption);
+		writer.release();
+		await done;
+	}
+	expect([pi.notices(), requests.length]).toEqual([["Import cancelled."], 3]);
+	expect(requests[2].conversation).toMatch(
+		/^The user imported[\s\S]*SCRIPTED-NOTES[\s\S]*<\/imported-session>\nMEANWHILE$/,
+	);
+});
+
+test("an import while a draft waits does not start the successor, and keeps the main cache", async () => {
+	const { pi, world, requests } = await open({ items: SHORT });
+	const draft = await pi.draft("/handoff --writer none go on");
+	await pi.prompt(`/handoff-import ${writeSession(world, "long", LONG)}`);
+	const first = await pi.say(draft);
+	await pi.prompt(`/handoff-import ${writeSession(world, "other", generateSession(40_000, 2))}`);
+	expect((await pi.say("Go.")).usage.cacheRead).toBe(first.total);
+	expect(requests.map(({ isWriter }) => isWriter)).toEqual([true, false, true, false]);
+});

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { choose, started } from "./support/fixtures.ts";
+import { choose, gate, started } from "./support/fixtures.ts";
 
 test("--back and --next walk the lineage, and --next asks when there are two successors", async () => {
 	const { pi, parent } = await started({ answer: choose(/first/) });
@@ -27,4 +27,33 @@ test("--status shows usage, lineage and settings, and --back names a deleted par
 	expect(await pi.told("/handoff --back")).toEqual([
 		expect.stringMatching(/does not exist; it may have been moved or deleted/),
 	]);
+});
+
+test("--status draws the chain by name, with this session marked", async () => {
+	const { pi } = await started();
+	await pi.call({ type: "set_session_name", name: "Billing" });
+	await pi.prompt("/handoff --stay docs");
+	await pi.hop("/handoff lexer");
+	await pi.hop("/handoff parser");
+	await pi.call({ type: "set_session_name", name: "Renamed" });
+	await pi.prompt("/handoff --back");
+	expect((await pi.told("/handoff --status"))[0]).toContain(
+		[
+			"Billing",
+			"├ Billing: docs (side session, draft not sent)",
+			"└ Billing: lexer  ← you are here",
+			"  └ Renamed",
+		].join("\n"),
+	);
+});
+
+test.each([true, false])("--back during a run asks first, and %s is obeyed", async (answer) => {
+	const { pi, world, parent } = await started({ answer: () => answer });
+	await pi.hop();
+	const run = gate(world, () => true);
+	await pi.prompt("Keep working.");
+	await run.reached();
+	await pi.prompt("/handoff --back");
+	const { sessionId, isStreaming } = await pi.state();
+	expect([pi.dialogs()[0].method, sessionId === parent.sessionId, isStreaming]).toEqual(["confirm", answer, !answer]);
 });

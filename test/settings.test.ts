@@ -71,3 +71,19 @@ test("an empty, oversized or outside template is refused", async () => {
 		expect(await pi.told(`/handoff --template ${name}`)).toEqual([expect.stringMatching(message)]);
 	}
 });
+
+test.each([
+	["nothing", undefined, []],
+	["the project", "project", ["OF-PROJECT"]],
+	["the folder above", ".", ["OF-PROJECT", "OF-ABOVE"]],
+])("when the user has trusted %s, only its templates apply", async (_name, folder, expected) => {
+	const world = await scratch();
+	world.write("project/.pi/handoff/default.md", "OF-PROJECT");
+	world.write(".pi/handoff/brief.md", "OF-ABOVE");
+	if (folder) world.write("agent/trust.json", JSON.stringify({ [join(world.root, folder)]: true }));
+	const pi = await startRpc(world);
+	await pi.say("Hello.");
+	for (const name of ["default", "brief"]) await pi.prompt(`/handoff --stay --template ${name}`);
+	expect(world.requests.flatMap(({ last }) => last.match(/OF-\w+/g) ?? [])).toEqual(expected);
+	expect(pi.notices().filter((notice) => notice.includes("until you trust"))).toHaveLength(2 - expected.length);
+});

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { bash, handoffCall } from "./support/agents.ts";
-import { count, gate, open, scratch } from "./support/fixtures.ts";
+import { act, count, extension, gate, open, scratch } from "./support/fixtures.ts";
 import { runPrint } from "./support/pi.ts";
 import { entriesOf, until } from "./support/world.ts";
 
@@ -77,4 +77,23 @@ test("works beside another extension's /handoff", async () => {
 	const rival = `export default (pi) => pi.registerCommand("handoff", { handler: async () => {} });`;
 	const { pi } = await open({ before: [rival], ...calling(handoffCall()) });
 	expect(await pi.draft("Please hand this off.")).toContain("AGENT-NOTES");
+});
+
+test("status reports usage, thresholds and the relay's limits, and hands nothing off", async () => {
+	const { pi, world } = await open({ settings: { handoff: { autoPercent: 83 } } });
+	const calls = [{ status: true }, {}].map((input) => ({ name: "handoff", input }));
+	expect(await act(world, pi, "/handoff-relay --max-cost 2 Work.", calls)).toEqual([
+		expect.stringMatching(/of 200k tokens \(\d+%\)[\s\S]*70%[\s\S]*83%[\s\S]*0 of 10 handoffs, \S+ of \$2\.00/),
+		"Give a goal, or status: true.",
+	]);
+	expect(world.sessionFiles()).toHaveLength(1);
+});
+
+test("a result that lands during the tool's turn is read before the switch", async () => {
+	const job = extension(
+		`pi.on("tool_call", () => pi.sendMessage({ customType: "job", content: "JOB-RESULT", display: true }, { triggerTurn: true }));`,
+	);
+	const { pi, requests } = await open({ after: [job], ...calling(handoffCall()) });
+	const { conversation } = await pi.say(await pi.draft("Please hand this off."));
+	expect([requests[1].last, count(conversation, "JOB-RESULT")]).toEqual(["JOB-RESULT", 1]);
 });

@@ -48,3 +48,17 @@ export function gate(world, matches = (request) => request.isWriter) {
 	};
 	return { reached: () => until(() => isReached), release: resolve };
 }
+
+/** Has the agent make `calls`, one a turn. Returns the texts of their results. */
+export async function act(world, pi, prompt, calls) {
+	const [queue, from, { script }] = [[...calls], pi.events.length, world.provider];
+	world.provider.script = () => (queue.length > 0 ? { tools: [queue.shift()] } : undefined);
+	await pi.say(prompt);
+	world.provider.script = script;
+	const ends = pi.events.slice(from).filter(({ type }) => type === "tool_execution_end");
+	return ends.map(({ result }) => result.content[0].text);
+}
+
+/** An extension, given as the body of its factory. */
+export const extension = (body) => `export default (pi) => { ${body} };`;
+export const toolsOf = (request) => request.body.tools.map(({ name }) => name);

@@ -3,7 +3,9 @@ import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { until } from "./world.ts";
 
-/** `answer(dialog)` replies to a selector. Returning nothing dismisses it. */
+const DIALOGS = ["select", "confirm", "input"];
+
+/** `answer(dialog)` replies to a selector, a confirmation or an input. Returning nothing dismisses it. */
 export async function startRpc(world, args = [], answer = (_dialog) => undefined) {
 	const [node, ...argv] = world.command(["--mode", "rpc", ...args]);
 	const child = spawn(node, argv, { cwd: world.project, env: world.env });
@@ -23,16 +25,19 @@ export async function startRpc(world, args = [], answer = (_dialog) => undefined
 	});
 	async function receive(event) {
 		events.push(event);
-		if (event.method !== "select") return;
+		if (!DIALOGS.includes(event.method)) return;
 		const value = await answer(event);
-		write({ type: "extension_ui_response", id: event.id, ...(value ? { value } : { cancelled: true }) });
+		const reply = event.method === "confirm" ? { confirmed: value } : { value };
+		write({ type: "extension_ui_response", id: event.id, ...(value === undefined ? { cancelled: true } : reply) });
 	}
 	const ofMethod = (method) => events.filter((event) => event.method === method);
 
 	const pi = {
 		events,
 		notices: () => ofMethod("notify").map(({ message }) => message),
-		dialogs: () => ofMethod("select"),
+		pid: child.pid,
+		dialogs: () => events.filter(({ method }) => DIALOGS.includes(method)),
+		widgets: () => ofMethod("setWidget").map(({ widgetLines }) => widgetLines?.join("\n")),
 		editorTexts: () => ofMethod("set_editor_text").map(({ text }) => text),
 		statuses: () => ofMethod("setStatus").map(({ statusText }) => statusText),
 		errors: () => events.filter(({ type }) => type === "extension_error"),

@@ -39,9 +39,9 @@ export async function createWorld({
 	const [home, project, sessions] = ["agent", "project", "sessions"].map((name) => join(root, name));
 	for (const folder of [home, project, sessions]) mkdirSync(folder);
 	const provider = await startProvider(options);
-	const write = (path, text) => {
+	const write = (path, text, mode) => {
 		mkdirSync(dirname(join(root, path)), { recursive: true });
-		writeFileSync(join(root, path), text);
+		writeFileSync(join(root, path), text, { mode });
 		return join(root, path);
 	};
 	const config = (path, ...ids) => ({
@@ -92,6 +92,7 @@ export async function createWorld({
 		env: {
 			PATH: `${dirname(process.execPath)}:${process.env.PATH}`,
 			HOME: root,
+			TMPDIR: root,
 			LANG: "C.UTF-8",
 			PI_OFFLINE: "1",
 			PI_CODING_AGENT_DIR: home,

@@ -1,0 +1,125 @@
+/** Other extensions' state across a handoff. */
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { bash } from "./support/agents.ts";
+import { act, extension, open, started, toolsOf } from "./support/fixtures.ts";
+import { startRpc } from "./support/pi.ts";
+import { reply, user } from "./support/sessions.ts";
+import { entriesOf, PACKAGE, PI_PACKAGE } from "./support/world.ts";
+
+const example = (name) => join(PI_PACKAGE, "examples/extensions", name);
+const PLAN_MODE = example("plan-mode/index.ts");
+const state = (customType, data) => ({ type: "custom", customType, data });
+
+async function successorOf(pi, command = "/handoff --writer none go on") {
+	const request = await pi.hop(command);
+	const entries = entriesOf((await pi.state()).sessionFile);
+	const states = entries.filter(({ type, customType }) => type === "custom" && !customType.startsWith("handoff-"));
+	const { details } = entries.find(({ customType }) => customType === "handoff-record");
+	return { request, details, states: states.map(({ customType, data }) => [customType, data]) };
+}
+
+describe.each([
+	["before", (other) => [other, PACKAGE]],
+	["after", (other) => [PACKAGE, other]],
+])("beside an extension that is loaded %s this one", (_order, beside) => {
+	test("plan mode holds over two hops, and ending it gives the tools back", async () => {
+		const { pi, world } = await started({ packages: beside(PLAN_MODE) });
+		await pi.prompt("/plan");
+		await pi.hop();
+		expect(toolsOf(await pi.hop())).not.toContain("write");
+		await act(world, pi, "Try it.", [bash("echo changed > during.txt")]);
+		expect(existsSync(join(world.project, "during.txt"))).toBe(false);
+		await pi.prompt("/plan");
+		expect(toolsOf(await pi.say("Now do it."))).toEqual(expect.arrayContaining(["edit", "write", "handoff"]));
+	});
+
+	test("a preset keeps its instructions and its tools", async () => {
+		const { pi, world } = await open({ packages: beside(example("preset.ts")) });
+		const careful = { tools: ["read", "session_query"], instructions: "PRESET-RULE" };
+		world.write("agent/presets.json", JSON.stringify({ careful }));
+		await pi.call({ type: "new_session" });
+		await pi.prompt("/preset careful");
+		await pi.say("Look around.");
+		const first = await pi.hop();
+		expect([toolsOf(first), first.text.includes("PRESET-RULE")]).toEqual([careful.tools, true]);
+	});
+
+	test.each([
+		["pi's todo example", example("todo.ts"), { action: "add", text: "Backfill the notes" }],
+		[
+			"rpiv-todo",
+			join(PACKAGE, "node_modules/@juicesharp/rpiv-todo"),
+			{ action: "create", subject: "Backfill the notes" },
+		],
+	])("the list of %s is live after two hops and a restart", async (_name, other, input) => {
+		const { pi, world } = await open({ packages: beside(other) });
+		await act(world, pi, "Track it.", [{ name: "todo", input }]);
+		await pi.hop();
+		expect(JSON.stringify((await pi.hop()).body.messages)).not.toContain("tool_result");
+		await pi.kill();
+		const again = await startRpc(world, ["--continue"]);
+		expect(await act(world, again, "What is open?", [{ name: "todo", input: { action: "list" } }])).toEqual([
+			expect.stringContaining("Backfill the notes"),
+		]);
+	});
+
+	test("a tool that registers late comes back as it was, on or off", async () => {
+		const late = extension(`
+			const tool = (name, exposure) => ({ name, label: name, description: name, exposure, parameters: { type: "object" }, execute() {} });
+			pi.on("input", () => { pi.registerTool(tool("found", "deferred")); pi.registerTool(tool("unwanted", "direct")); });
+			pi.registerCommand("load", { handler: async () => pi.setActiveTools(["read", "found"]) });`);
+		const { pi } = await started(beside("late")[0] === "late" ? { before: [late] } : { after: [late] });
+		await pi.prompt("/load");
+		expect(toolsOf(await pi.hop("/handoff --writer none")).sort()).toEqual(["found", "read"]);
+	});
+});
+
+const STATES = [
+	user("Start."),
+	state("mode", { on: false }),
+	state("codemode-store", { set: { a: 1 }, delete: [] }),
+	state("mode", { on: true }),
+	state("codemode-store", { set: { b: 2 }, delete: [] }),
+	state("memory", { covers: ["e0"] }),
+	state("huge", { text: "x".repeat(70_000) }),
+	state("subagent-notify-pending", { message: {} }),
+	state("goal-state", { tokenBudget: 5 }),
+	reply("Started."),
+];
+
+test("the latest entry of each type is copied, and what is only right in its own session is named as left", async () => {
+	const { states, details } = await successorOf((await open({ items: STATES })).pi);
+	expect(states).toEqual([
+		["codemode-store", { set: { a: 1 }, delete: [] }],
+		["mode", { on: true }],
+		["codemode-store", { set: { b: 2 }, delete: [] }],
+	]);
+	expect([details.carried, details.leftBehind]).toEqual([
+		["mode", "codemode-store"],
+		["memory", "huge", "subagent-notify-pending", "goal-state"],
+	]);
+});
+
+test("the carry setting overrides that", async () => {
+	const carry = { mode: "all", memory: "latest", "codemode-store": "none" };
+	const { states } = await successorOf((await open({ items: STATES, settings: { handoff: { carry } } })).pi);
+	expect(states.map(([type]) => type)).toEqual(["mode", "mode", "memory"]);
+});
+
+test("what an extension saves as its session shuts down is copied too", async () => {
+	const { pi } = await started({ after: [extension(`pi.on("session_shutdown", () => pi.appendEntry("last", 7));`)] });
+	expect((await successorOf(pi)).states).toEqual([["last", 7]]);
+});
+
+test.each([
+	["the setting", { "plan-mode": "none" }, ""],
+	["another folder", {}, "--cwd ../elsewhere"],
+])("a mode that %s leaves behind does not leave its tools off", async (_name, carry, flags) => {
+	const { pi, world } = await started({ packages: [PACKAGE, PLAN_MODE], settings: { handoff: { carry } } });
+	mkdirSync(join(world.root, "elsewhere"));
+	await pi.prompt("/plan");
+	const { request, details, states } = await successorOf(pi, `/handoff --writer none ${flags} go on`);
+	expect([toolsOf(request).includes("write"), details.leftBehind, states]).toEqual([true, ["plan-mode"], []]);
+});
