@@ -69,7 +69,7 @@ test.each(["--stay", "--out brief.md"])("what is sent during %s goes to this ses
 	expect((await until(() => requests[2])).conversation).toBe("Start on the parser.\nDone.\nFOR-THE-PARENT");
 	await pi.idle();
 	expect((await pi.hop("/handoff --writer none")).conversation.match(/.*FOR-THE-PARENT/g)).toEqual([
-		"[user] FOR-THE-PARENT",
+		"- [user] FOR-THE-PARENT",
 	]);
 });
 

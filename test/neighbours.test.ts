@@ -20,7 +20,7 @@ const DEPLOY = extension(`
 		event.note("Dev server", "PORT-5173 for " + event.origin + " " + event.version);
 		if (isBusy) event.hold("A-DEPLOY-IS-RUNNING");
 	});`);
-const labelOf = (text, words) => text.match(new RegExp(`^\\[([^\\]]*)\\] ${words}`, "m"))?.[1];
+const labelOf = (text, words) => text.match(new RegExp(`^(?:- )?\\[([^\\]]*)\\] ${words}`, "m"))?.[1];
 
 test("an extension's message and a template's text are never labelled as the user's, on any hop", async () => {
 	const world = await scratch({ after: [JOBS] });

@@ -88,6 +88,8 @@ export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnT
 	let isAsking = false;
 	let hasEnded = false;
 	let failure: Error | undefined;
+	/** If pi cannot save a message, as on a full disk, it reports that in one more reply and skips `turn_end`. */
+	let lastError = "the run ended early";
 	let restoreThinking: (() => void) | undefined;
 
 	function chooseThinking(hasNewPrompt = false): void {
@@ -139,6 +141,7 @@ export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnT
 		}),
 		pi.on("message_end", ({ message }) => {
 			if (message.role === "system") chooseThinking(true);
+			if (message.role === "assistant") lastError = message.errorMessage ?? lastError;
 			if (!isAsking || message.role !== "assistant") return undefined;
 			// Without its calls, a reply can run no tool and raise no permission dialog.
 			const content = message.content.filter((block) => block.type !== "toolCall");
@@ -168,7 +171,7 @@ export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnT
 			const start: SessionBoundaryDraft[] = event.context.canContinue ? [] : [{ type: "custom_message", ...trigger }];
 			return { entries: [...event.entries, ...start], continue: true };
 		}),
-		pi.on("agent_settled", ({ aborted }) => void end(aborted ? new Cancelled() : new Error("the run ended early"))),
+		pi.on("agent_settled", ({ aborted }) => void end(aborted ? new Cancelled() : new Error(lastError))),
 	];
 	if (ctx.isIdle()) pi.sendMessage(trigger, { triggerTurn: true });
 	// This may be the `turn_start` of the turn in question, which the hook above has missed.

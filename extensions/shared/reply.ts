@@ -60,15 +60,18 @@ export class Attempts {
 	}
 
 	/** Counts a reply. An error means that asking again is no use. */
-	take(reply: AssistantMessage): Reply | "retry" | Error {
+	take(reply: AssistantMessage): Reply | "retry" | NoUsableReply {
 		this.#cost += reply.usage.cost.total;
 		const fault = this.#judge(reply);
 		if (!fault) return { text: contentText(reply.content).trim(), cost: this.#cost };
-		if (!fault.remedy || ++this.#badReplies >= MAX_ATTEMPTS) return new Error(fault.reason);
+		if (!fault.remedy || ++this.#badReplies >= MAX_ATTEMPTS) return new NoUsableReply(fault.reason);
 		if (fault.remedy === "shorter") this.#scale /= 2;
 		return "retry";
 	}
 }
+
+/** The model or its provider is at fault, and not this machine. */
+export class NoUsableReply extends Error {}
 
 /** The user stopped something. It is reported as that, and never as a failure. */
 export class Cancelled extends Error {}

@@ -2,6 +2,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { hideStaleTriggers } from "../../shared/own-turn.ts";
 import { Cancelled } from "../../shared/reply.ts";
+import { allOf } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { recoverThinking } from "../../shared/thinking.ts";
 import { freshUnsentBrief } from "../brief/journal.ts";
@@ -14,12 +15,13 @@ export function registerLifecycle(pi: ExtensionAPI, handoffs: Handoffs, authorsh
 	/** The job whose own switch has been let through. */
 	let switching: Job | undefined;
 
-	pi.on("session_start", ({ reason }, ctx) => {
+	pi.on("session_start", ({ reason, previousSessionFile }, ctx) => {
 		const branch = ctx.sessionManager.getBranch();
 		recoverThinking(pi, branch);
 		handoffs.held.recover(ctx, reason === "fork");
 		const brief = freshUnsentBrief(branch);
-		if (brief) {
+		// Whoever comes straight from that draft knows.
+		if (brief && !allOf("handoff-link", branch).some(({ path }) => path === previousSessionFile)) {
 			tell(ctx, `The handoff to "${nameOfSuccessor(brief)}" was never sent. /handoff --resume reopens it.`, "warning");
 		}
 	});

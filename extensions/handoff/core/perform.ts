@@ -12,11 +12,10 @@
  * 7. The parent's code gets the successor's context. The job is over, and the draft goes to the editor or the model.
  */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { Cancelled, type Reply } from "../../shared/reply.ts";
+import { NoUsableReply, type Reply } from "../../shared/reply.ts";
 import { stepsOfMessages } from "../../shared/steps.ts";
 import { save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { messageOf } from "../../shared/text.ts";
 import { type Attachment, buildBrief, withModel } from "../brief/build.ts";
 import { writeInLoop } from "../brief/notes/agent-writer.ts";
 import { composeAsk } from "../brief/notes/ask.ts";
@@ -136,5 +135,5 @@ async function writeNotes({ pi, job, run, cache }: Handoff, ctx: ExtensionContex
 }
 
 function withAdvice(error: unknown): never {
-	throw error instanceof Cancelled ? error : new Error(`${messageOf(error)}\n/handoff --writer none needs no model.`);
+	throw error instanceof NoUsableReply ? new Error(`${error.message}\n/handoff --writer none needs no model.`) : error;
 }
