@@ -1,7 +1,8 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { startDemo } from "./demo/stage.ts";
 import { busyAgent, relayAgent } from "./support/agents.ts";
-import { count, gate, scratch } from "./support/fixtures.ts";
+import { count, extension, gate, scratch } from "./support/fixtures.ts";
 import { generateSession } from "./support/generate.ts";
 import { NOTES } from "./support/provider.ts";
 import { reply, user, writeSession } from "./support/sessions.ts";
@@ -72,13 +73,17 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 		expect([count(conversation, paste), count(conversation, "QUEUED-TEXT")]).toEqual([1, 1]);
 	});
 
-	test("flags, models, templates and sessions autocomplete", async () => {
+	test("flags, models, templates, paths and sessions autocomplete", async () => {
 		const { tui, world } = await terminal();
 		writeSession(world, "other", [{ type: "session_info", name: "Deploy notes" }, user("Hi.")], { id: "0badcafe-1" });
+		for (const path of ["other tree/a.txt", "project/docs/PLAN.md"]) world.write(path, "");
 		const cases = {
 			"/handoff --go --wr": /\/handoff --go --writer/,
 			"/handoff --model fa": /\/handoff --model second\/far/,
 			"/handoff --template tho": /\/handoff --template thorough/,
+			"/handoff go on --cwd ../ot": /go on --cwd "\.\.\/other tree\/"/,
+			"/handoff --out docs/P": /--out docs\/PLAN\.md/,
+			"/handoff-import docs/P": /-import docs\/PLAN\.md/,
 			"/handoff-relay --max-c": /\/handoff-relay --max-cost/,
 			"/handoff-import depl": /\/handoff-import 0badcafe-1/,
 		};
@@ -108,17 +113,82 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 		expect(world.requests).toHaveLength(8);
 	});
 
-	test("the demo hands off and answers a question from the parent", async ({ onTestFinished }) => {
+	test("the card shows a long goal in any script above a full editor, within the terminal's width", async () => {
+		const notes = Array.from({ length: 30 }, (_, line) => `- note ${line}`).join("\n");
+		const items = [{ type: "session_info", name: "名前".repeat(40) }, user("Start."), reply("返事です。".repeat(200))];
+		const { tui } = await terminal({ size: [80, 24], items, script: () => ({ text: notes }) });
+		await tui.submit(`/handoff ${"차트의 색상을 고치기 👩‍💻 ".repeat(12)}`);
+		await expect(
+			tui.sees(/Handoff from "名前.*… · ctrl\+o shows all\n Goal: 차트의.*\n.*…\n.*hop 1\n Last reply: …/),
+		).resolves.toBe(true);
+	});
+
+	test("the interrupt key is the user's own", async () => {
+		const world = await scratch({ settings: { quietStartup: true } });
+		world.write("agent/keybindings.json", JSON.stringify({ "app.interrupt": "f2" }));
+		const tui = await startTui(world, ["--session", writeSession(world, "parent", SHORT)]);
+		gate(world);
+		await tui.submit("/handoff --writer scripted/other go on");
+		await tui.sees(/f2 cancels/);
+		tui.keys("Escape");
+		await tui.submit("STILL-HELD");
+		await tui.sees(/1 message held/);
+		tui.keys("F2");
+		await expect(tui.sees(/Handoff cancelled/)).resolves.toBe(true);
+	});
+
+	test("a queued message of an extension's stays that extension's when the offer stops the run", async () => {
+		const nudge = extension(
+			`pi.on("tool_call", () => { globalThis.sent ??= pi.sendUserMessage("yes, push", { deliverAs: "followUp" }) ?? true; });`,
+		);
+		const { tui, requests } = await terminal({ contextWindow: 60_000, script: busyAgent(20), after: [nudge] });
+		await tui.submit("WORK");
+		await tui.sees(/Context is \d+% full/);
+		tui.keys("Down", "Enter");
+		const { last } = await until(() => requests.find((request) => request.last.includes("Parent session")));
+		expect(last).toMatch(/\n\[extension, not the user\] yes, push$/);
+	});
+
+	test("progress shows beside a custom footer", async () => {
+		const footer = extension(
+			`pi.on("agent_start", (_event, ctx) => ctx.ui.setFooter(() => ({ render: () => ["OWN-FOOTER"], invalidate() {} })));`,
+		);
+		const { tui, world } = await terminal({ after: [footer] });
+		const writer = gate(world);
+		await tui.submit("/handoff go on");
+		await tui.sees(/writing the notes[\s\S]*OWN-FOOTER/);
+		writer.release({ status: 401, message: "bad key" });
+		await expect(tui.sees(/Handoff failed.*\n.*--writer none needs no model\.\n─[\s\S]*OWN-FOOTER/)).resolves.toBe(
+			true,
+		);
+	});
+
+	test.each([[[80, 24]], [[120, 50]]])("at %j the settings list saves a template", async (size) => {
+		const { tui, world } = await terminal({ size });
+		await tui.submit("/handoff --settings");
+		await tui.sees(/At auto-compaction +ask[\s\S]*Save for this project/);
+		tui.keys(...Array(5).fill("Down"), "Enter");
+		await tui.sees(/→ brief/);
+		tui.keys("Enter");
+		await tui.sees(/→ Notes template +brief \*/);
+		tui.keys(...Array(4).fill("Down"), "Enter");
+		await tui.sees(/Saved in/);
+		expect(JSON.parse(readFileSync(`${world.home}/settings.json`, "utf8")).handoff).toEqual({ template: "brief" });
+	});
+
+	test("the demo leads from a handoff to a lookup and a side session", async ({ onTestFinished }) => {
 		const { world, args } = await startDemo();
 		onTestFinished(() => world.close());
 		const tui = await startTui(world, args);
-		await tui.submit("/handoff finish the refund code");
-		await tui.sees(/draft is in the editor/);
-		tui.keys("Enter");
-		await tui.sees(/few tricks/);
-		await tui.submit("What about vendor?");
-		await expect(
-			tui.sees(/session_query What about vendor\?[\s\S]*Searched \d+ messages in 1 session[\s\S]*Never edit/),
-		).resolves.toBe(true);
+		async function follow(pattern) {
+			await tui.sees(pattern);
+			await tui.submit(tui.screen().match(pattern)[1] ?? "");
+		}
+		await follow(/Try (\/handoff finish.*)/);
+		await follow(/draft is in the editor[\s\S]*Try Enter/);
+		await follow(/few tricks[\s\S]*compaction\.[\s\S]*Try asking: (.*)/);
+		await tui.sees(/session_query What about vendor\?[\s\S]*Never edit[\s\S]*The result is above/);
+		await follow(/Try (\/handoff --stay.*)/);
+		await expect(tui.sees(/pi --session[\s\S]*Try \/handoff --status/)).resolves.toBe(true);
 	});
 });

@@ -3,24 +3,38 @@ import { generateSession } from "../support/generate.ts";
 import { writeSession } from "../support/sessions.ts";
 import { createWorld } from "../support/world.ts";
 
-const NOTES = `## Progress
-- (Scripted notes: no real model is involved.)
-- Verified: every module done so far handles each item once, and \`npm test\` passes.
+const NOTES = `(Scripted notes: no real model is involved.)
 
-## Key Decisions
-- Results are kept per request, not globally, because a global cache served stale totals.
+Every module done so far handles each item once. \`src/refund/\` is half done.
+Results are kept per request: a global cache was tried, and served stale totals.
 
-## Next Steps
-1. Give the remaining modules the same treatment.
+Next steps:
+1. Give the rest of \`src/refund/\` the same treatment, then run \`npm test\`.
 2. Show the user the plan before any schema change.`;
 
 const HELP = `(Scripted model.) I only know a few tricks:
-- \`/handoff finish the refund code\` hands this session off, and so does "please hand off".
-- After a handoff, end a message with "?" and I ask the parent session.
-- "fill the context" brings up the offer at auto-compaction.`;
+- End a message with "?", and I look it up in the earlier sessions.
+- \`/handoff --stay write the docs\` spins off a side session, and \`/handoff --next\` opens it.
+- \`/handoff --out HANDOFF.md\` writes the brief to a file.
+- "please hand off" has me hand off, and "fill the context" brings up the offer at auto-compaction.`;
 
-const BANNER = `export default (pi) => pi.on("session_start", (_event, ctx) =>
-	ctx.ui.setStatus("demo", "Demo with a scripted model. Try /handoff finish the refund code"));`;
+/** Leads a newcomer from a handoff to a lookup and on to a side session. */
+const GUIDE = `export default (pi) => {
+	function show(_event, ctx) {
+		const entries = ctx.sessionManager.getEntries();
+		const steps = [
+			[entries.some(({ customType }) => customType === "handoff-record"), "/handoff finish the refund code"],
+			[entries.some(({ message }) => message?.role === "user"), "Enter, to send the draft"],
+			[entries.some(({ message }) => message?.toolName === "session_query"), "asking: What about vendor?"],
+			[entries.some(({ data }) => data?.isSide), "/handoff --stay write the docs"],
+		];
+		const [, next = "/handoff --status, --next or --settings"] = steps.find(([isDone]) => !isDone) ?? [];
+		ctx.ui.setStatus("demo", \`Demo with a scripted model. Try \${next}\`);
+	}
+	let timer;
+	pi.on("session_start", (event, ctx) => { timer = setInterval(show, 200, event, ctx); });
+	pi.on("session_shutdown", () => clearInterval(timer));
+};`;
 
 function script(request) {
 	const say = (text) => ({ text, chunkMs: 40 });
@@ -40,7 +54,7 @@ function script(request) {
 }
 
 export async function startDemo() {
-	const world = await createWorld({ script, after: [BANNER], settings: { quietStartup: true } });
+	const world = await createWorld({ script, after: [GUIDE], settings: { quietStartup: true } });
 	const items = generateSession(120_000);
 	for (const block of items.flatMap(({ content }) => content)) {
 		if (block.arguments?.path) world.write(`project/${block.arguments.path}`, "export {};\n");

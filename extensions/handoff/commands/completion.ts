@@ -43,7 +43,8 @@ export async function complete(
 	} else if (word && !text && firstWord) items = await firstWord(ctx, word);
 
 	// With the list open, Enter would complete the word again instead of running the command.
-	if (items.some(({ value }) => value === word)) return null;
+	const isWhole = items.some(({ value }) => value === word || value === `${word}/`);
+	if (isWhole && !(word.endsWith("/") && items.length > 1)) return null;
 	const matches = fuzzyFilter(items, word, ({ value, label }) => (value === label ? value : `${label} ${value}`));
 	// pi replaces the whole argument text.
 	return matches.length > 0 ? matches.map((item) => ({ ...item, value: before + quoteValue(item.value) })) : null;
@@ -51,6 +52,11 @@ export async function complete(
 
 export function itemsOf(values: string[]): AutocompleteItem[] {
 	return values.map((value) => ({ value, label: value }));
+}
+
+/** A folder that has been typed in full comes first, so that Enter does not go down into another. */
+export function foldersStartingWith(ctx: ExtensionContext, typed: string): string[] {
+	return [...(typed.endsWith("/") ? [typed] : []), ...pathsStartingWith(ctx, typed)];
 }
 
 /** The folders that `typed` is the start of, and such files as match `files`. */

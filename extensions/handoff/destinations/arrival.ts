@@ -16,7 +16,7 @@ import { waitingArrival } from "../brief/journal.ts";
 import type { Authorship } from "../core/authorship.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { abortRun } from "../core/run.ts";
-import { placeDraft } from "./successor.ts";
+import { clearDraftHint, placeDraft } from "./successor.ts";
 
 const KEPT = "Another extension sent a message. The agent will read it together with the draft.";
 
@@ -58,6 +58,7 @@ export function registerArrival(pi: ExtensionAPI, handoffs: Handoffs, authorship
 			refuseOtherModel(ctx, arrival, text);
 			return { action: "handled" };
 		}
+		clearDraftHint(ctx);
 		// Without an editor, nothing else would bring a side session its draft.
 		if (ctx.hasUI || isDraftOf(arrival, text)) return undefined;
 		return { action: "transform", text: paragraphs(arrival.draft, text), images };

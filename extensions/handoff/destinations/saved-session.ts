@@ -26,15 +26,19 @@ export function sideSession(pi: ExtensionAPI, ctx: ExtensionContext, cwd: string
 		canQuery: true,
 		cwd,
 		async deliver(delivery) {
-			const path = write(delivery, true);
-			tell(delivery.ctx, `The side session is saved. Open it in another terminal:\n${openingCommand(path)}`);
+			const { ctx } = delivery;
+			const { path, id } = write(delivery, true);
+			// A long path is wrapped, and then hard to copy. pi finds an id only among this folder's usual sessions.
+			const canUseId = ctx.mode === "tui" && !cwd && !customSessionDir(ctx);
+			const short = canUseId ? `\nOr, in this folder: pi --session ${id}` : "";
+			tell(ctx, `The side session is saved. Open it in another terminal:\n${openingCommand(path)}${short}`);
 		},
 	};
 }
 
 export function sessionInFolder(pi: ExtensionAPI, ctx: ExtensionContext, cwd: string): Destination {
 	const write = prepareFile(pi, ctx, cwd);
-	return { leaves: true, canQuery: true, cwd, deliver: (delivery) => switchTo(write(delivery, false), delivery) };
+	return { leaves: true, canQuery: true, cwd, deliver: (delivery) => switchTo(write(delivery, false).path, delivery) };
 }
 
 /** A successor that has a file already, although its draft was never sent. */
@@ -42,7 +46,7 @@ export function existingSession(path: string, cwd: string | undefined): Destinat
 	return { leaves: true, canQuery: true, cwd, deliver: (delivery) => switchTo(path, delivery) };
 }
 
-export function openingCommand(path: string): string {
+function openingCommand(path: string): string {
 	return `pi --session ${/^[\w./:-]+$/.test(path) ? path : `'${path.replaceAll("'", `'\\''`)}'`}`;
 }
 
@@ -51,7 +55,7 @@ function prepareFile(
 	pi: ExtensionAPI,
 	ctx: ExtensionContext,
 	cwd = ctx.cwd,
-): (delivery: Delivery, isSide: boolean) => string {
+): (delivery: Delivery, isSide: boolean) => { path: string; id: string } {
 	const parent = ctx.sessionManager;
 	const parentSession = parent.getSessionFile();
 	if (!parentSession) throw new Error("--stay and --cwd need saved sessions, and pi was started with --no-session.");
@@ -69,7 +73,7 @@ function prepareFile(
 		// `pi --continue` opens the file that changed last, and that must not be one which nobody has opened.
 		utimesSync(path, 0, 0);
 		save(pi, "handoff-link", { id: delivery.brief.id, path, name: delivery.brief.name, isSide });
-		return path;
+		return { path, id: manager.getSessionId() };
 	};
 }
 

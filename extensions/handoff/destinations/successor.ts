@@ -20,6 +20,9 @@ type SuccessorContext = Parameters<NonNullable<SwitchOptions["withSession"]>>[0]
 /** The share of the room for open messages that unread ones get, however long the draft is. */
 const LEAST_UNREAD_SHARE = 0.2;
 
+const DRAFT_WIDGET = "handoff-draft";
+const DRAFT_HINT = "The draft is in the editor. Review it, then press Enter to start.";
+
 export const VETOED = "another extension cancelled the switch";
 
 function draftMessages({ brief, held }: Delivery): Message[] {
@@ -86,5 +89,11 @@ export async function startSuccessor(next: SuccessorContext, delivery: Delivery)
 export function placeDraft(ctx: ExtensionContext, draft: string): void {
 	if (!ctx.hasUI) return;
 	ctx.ui.setEditorText(paragraphs(draft, ctx.ui.getEditorText()));
-	tell(ctx, "The draft is in the editor. Review it, then press Enter to start.");
+	// In the terminal, pi's own "Resumed session" would replace a notice.
+	if (ctx.mode === "tui") ctx.ui.setWidget(DRAFT_WIDGET, [ctx.ui.theme.fg("accent", DRAFT_HINT)]);
+	else tell(ctx, DRAFT_HINT);
+}
+
+export function clearDraftHint(ctx: ExtensionContext): void {
+	if (ctx.mode === "tui") ctx.ui.setWidget(DRAFT_WIDGET, undefined);
 }

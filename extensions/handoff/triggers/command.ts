@@ -8,7 +8,7 @@ import { unsentBrief, waitingArrival } from "../brief/journal.ts";
 import { findTemplates } from "../brief/notes/templates.ts";
 import { WRITERS } from "../brief/notes/writer.ts";
 import { openMessagesOf } from "../brief/open-messages.ts";
-import { pathsStartingWith } from "../commands/completion.ts";
+import { foldersStartingWith, pathsStartingWith } from "../commands/completion.ts";
 import { type Flags, formatArguments, type Values } from "../commands/flags.ts";
 import { chooseSuccessor, goTo, parentOf } from "../commands/navigation.ts";
 import { chosenModel } from "../commands/pick-model.ts";
@@ -31,7 +31,7 @@ function flagsOf(pi: ExtensionAPI) {
 	return {
 		go: { help: "send the draft at once" },
 		stay: { help: "save the successor as a side session, and stay here", excludes: ["go"] },
-		cwd: { value: "DIR", help: "the successor works in another folder", choices: pathsStartingWith },
+		cwd: { value: "DIR", help: "the successor works in another folder", choices: foldersStartingWith },
 		out: {
 			value: "FILE",
 			help: "write the brief to a Markdown file, and stay here",
