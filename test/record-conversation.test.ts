@@ -64,6 +64,12 @@ test.each([(n) => `${n}. `, (n) => `### ${n}) `, (n) => `**Step ${n}:** `, (n) =
 	},
 );
 
+test("an item of several sentences on one line is shortened to its first, not to its number", async () => {
+	const items = TOPICS.map((topic, at) => `${at + 1}. Rework ${topic}. ${"Mind its callers. ".repeat(60)}`);
+	const text = await conversationOf([reply(items.join("\n")), ...laterWork(20)], { goal: "do 5", budget: 2000 });
+	expect(TOPICS.filter((topic) => !text.includes(`Rework ${topic}.`))).toEqual([]);
+});
+
 test("a list that the user chose from stays open for a goal that names nothing", async () => {
 	const text = await conversationOf([user("Ideas?"), reply(plan(1)), user("Do 1 and 2."), ...laterWork(20)]);
 	expect(TOPICS.filter((topic) => !text.includes(`Rework ${topic}.`))).toEqual([]);

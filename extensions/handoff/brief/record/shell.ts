@@ -10,6 +10,9 @@ const LONGEST_LINE = 4000;
 const SUBCOMMAND = /^[a-z][\w:-]*$/i;
 const MOST_NAMING_WORDS = 3;
 const HERE_DOCUMENT = /<<-?\s*['"]?(\w+)['"]?([^\n]*)\n[\s\S]*?(?:\n\s*\1\b|$)/g;
+const COMMENT = /^[ \t]*#.*/gm;
+/** The shell's own words, which start no program. */
+const BUILT_IN = /^(?:cd|echo|export|set|for|while|do|done|if|then|else|fi|true)$/;
 const WORD_OR_OPERATOR = /(?:"[^"]*"|'[^']*'|\d?>&\d|[^\s;&|()"'])+|&&|\|\||[;&|\n]/g;
 
 export function commandOf({ args }: Call): string | undefined {
@@ -20,7 +23,11 @@ export function commandOf({ args }: Call): string | undefined {
 export function commandsIn(line: string): string[][] {
 	const commands: string[][] = [[]];
 	let isFilter = false;
-	for (const word of line.slice(0, LONGEST_LINE).replace(HERE_DOCUMENT, "$2").match(WORD_OR_OPERATOR) ?? []) {
+	for (const word of line
+		.slice(0, LONGEST_LINE)
+		.replace(HERE_DOCUMENT, "$2")
+		.replace(COMMENT, "")
+		.match(WORD_OR_OPERATOR) ?? []) {
 		if (/^[;&|\n]/.test(word)) {
 			isFilter = word === "|";
 			commands.push([]);
@@ -35,7 +42,7 @@ export function commandsIn(line: string): string[][] {
  */
 export function habitsIn(line: string): { name: string; hasSubcommand: boolean }[] {
 	const habits = commandsIn(line)
-		.filter(([program]) => program !== "cd")
+		.filter(([program = ""]) => !BUILT_IN.test(program))
 		.map((words) => {
 			const start = words.slice(0, MOST_NAMING_WORDS);
 			const end = start.findIndex((word, at) => at > 0 && !SUBCOMMAND.test(word));

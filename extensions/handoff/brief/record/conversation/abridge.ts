@@ -20,7 +20,12 @@ export function abridge(text: string, limit: number, pick: (lines: Line[]) => Li
 	if (tokens(text) <= limit) return text;
 	const lines = outlineOf(text);
 	const numbered = lines.filter(({ number }) => number !== undefined);
-	return withLines(lines, [...lines.slice(0, 1), ...lines.slice(-1), ...numbered, ...pick(lines)], limit, lines);
+	return withLines(
+		lines,
+		[...lines.slice(0, 1), ...lines.slice(-1), ...numbered, ...pick(lines).filter((line) => !line.introduces)],
+		limit,
+		lines,
+	);
 }
 
 function rareLines(lines: Line[]): Line[] {
@@ -56,8 +61,8 @@ export function withLines(lines: Line[], wanted: Line[], limit: number, filler: 
 	}
 
 	for (const line of wanted) keep(line);
-	// A heading comes with the first line under it.
-	filler.filter((line) => !line.isHeading).every(keep);
+	// A heading or lead-in comes with the first line under it.
+	filler.filter((line) => !line.introduces).every(keep);
 	const parts = lines.map((line, at) => {
 		const endsGap = at === lines.length - 1 || kept.has(at + 1);
 		return kept.get(at) ?? (endsGap ? GAP + (line.text.endsWith("\n") ? "\n" : " ") : "");

@@ -24,6 +24,8 @@ const WEAK_SCORE = 5;
 /** A line is telling if it scores this share of the best one in its message. */
 const TELLING_SHARE = 0.4;
 const SHORT_TOKENS = { reply: 130, plan: 330, notes: 400 };
+/** The most of a small budget for one short form. */
+const SHORT_SHARE = 0.25;
 /** The longer forms of a message: a share of the budget, and of the short form's worth. */
 const LONGER = [
 	{ share: 0.1, worth: 0.8 },
@@ -52,7 +54,10 @@ export function agentsOffers(source: Source): Offer[] {
 		const age = ages.replies;
 		const relevance = BONUS.bearing * bearing;
 		if (speech.kind === "notes") {
-			return withLonger(WORTH.plan * FADING.notes ** ages.notes++ + relevance / 2, SHORT_TOKENS.notes, budget);
+			const worth = WORTH.plan * FADING.notes ** ages.notes++ + relevance / 2;
+			// Their decisions last, while their details go out of date.
+			const details = withLonger((worth * (1 + FADING.reply ** age)) / 2, 0, budget).slice(1);
+			return [{ worth, most: Math.min(SHORT_TOKENS.notes, budget * SHORT_SHARE) }, ...details];
 		}
 		if (speech.kind === "extension") {
 			const worth = WORTH.plan * FADING.reply ** (age + ages.extensions++) + relevance;
@@ -63,7 +68,7 @@ export function agentsOffers(source: Source): Offer[] {
 		if (age < LAST_REPLY_AGE) return lastReplyForms(age, budget);
 		const recency = WORTH.recent * FADING.reply ** age + (speech.kind === "proposal" ? BONUS.proposal : 0);
 		const asReply = (recency + relevance) * (isClosing ? 1 : UNCLOSED_WORTH);
-		const asPlan = WORTH.state * (plans.get(speech) ?? 0);
+		const asPlan = WORTH.lastReply * (plans.get(speech) ?? 0);
 		return asPlan > asReply
 			? withLonger(asPlan, SHORT_TOKENS.plan, budget)
 			: withLonger(asReply, SHORT_TOKENS.reply, budget);
@@ -88,7 +93,10 @@ function lastReplyForms(age: number, budget: number): Form[] {
 }
 
 function withLonger(worth: number, most: number, budget: number): Form[] {
-	return [{ worth, most }, ...LONGER.map((form) => ({ worth: worth * form.worth, most: budget * form.share }))];
+	return [
+		{ worth, most: Math.min(most, budget * SHORT_SHARE) },
+		...LONGER.map((form) => ({ worth: worth * form.worth, most: budget * form.share })),
+	];
 }
 
 /** For each message, its bearing on the goal from 0 to 1, and the positions of its telling lines, best first. */

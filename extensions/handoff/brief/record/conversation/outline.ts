@@ -9,7 +9,7 @@ const LEADS_IN = /[:：][*_]*\s*$/;
 const BLOCK_OR_LINE = /(?:[ \t]*```[^`\n]*\n[^`]{0,2000}```|[^\n]+)(?:\n[ \t]*(?=\n))*\n?/g;
 /** A longer line is taken sentence by sentence. */
 const LONG_LINE_TOKENS = 50;
-const SENTENCE_END = /(?<=[.!?] |[。！？])(?=\S)/;
+const SENTENCE_END = /(?<=\D[.!?] |[。！？])(?=\S)/;
 
 export interface Line {
 	/** With the white space that follows it, so that the lines join up to the text. */
@@ -20,6 +20,8 @@ export interface Line {
 	number?: number;
 	isItem?: boolean;
 	isHeading?: boolean;
+	/** A heading, or a line that ends in a colon. It says nothing without what follows. */
+	introduces?: boolean;
 }
 
 export function itemNumbersIn(text: string): number[] {
@@ -33,7 +35,8 @@ export function outlineOf(text: string): Line[] {
 	for (const [whole] of text.matchAll(BLOCK_OR_LINE)) {
 		const isLong = tokens(whole) > LONG_LINE_TOKENS && !whole.includes("```");
 		const [first = "", ...sentences] = isLong ? whole.split(SENTENCE_END) : [whole];
-		const depth = depthOf(whole);
+		const before = open.at(-1)?.line;
+		const depth = depthOf(whole, before !== undefined && (before.isItem || before.text.startsWith("```")));
 		while ((open.at(-1)?.depth ?? Number.NEGATIVE_INFINITY) >= depth) open.pop();
 		const start: Line = {
 			text: first,
@@ -41,6 +44,7 @@ export function outlineOf(text: string): Line[] {
 			number: first.includes("```") ? undefined : itemNumbersIn(first)[0],
 			isItem: LIST_ITEM.test(first),
 			isHeading: HEADING.test(first),
+			introduces: HEADING.test(first) || LEADS_IN.test(first),
 		};
 		lines.push(start);
 		let line = start;
@@ -48,15 +52,18 @@ export function outlineOf(text: string): Line[] {
 			line = { text: sentence, parent: start };
 			lines.push(line);
 		}
-		open.push({ line, depth });
+		open.push({ line, depth: depthOf(whole, false) });
 	}
 	return lines;
 }
 
-/** Headings hold lead-ins, which hold plain lines, which hold list items, which hold what is indented. */
-function depthOf(line: string): number {
+/**
+ * Headings hold lead-ins, which hold plain lines, which hold list items, which hold what is indented. A lead-in ends
+ * with its list or its block of code.
+ */
+function depthOf(line: string, followsList: boolean): number {
 	if (HEADING.test(line)) return line.indexOf(" ") - 10;
 	const indent = line.length - line.trimStart().length;
 	if (LIST_ITEM.test(line)) return indent * 3 + 2;
-	return indent * 3 + (LEADS_IN.test(line) ? 0 : 1);
+	return indent * 3 + (LEADS_IN.test(line) || followsList ? 0 : 1);
 }

@@ -1,14 +1,14 @@
 /** Commands that recur, in their latest form, since they show how work is checked and committed. And the last few others. */
 import type { Run } from "../../../../shared/facts.ts";
 import { maskAndStripEscapes } from "../../../../shared/mask.ts";
-import type { Call, Step } from "../../../../shared/steps.ts";
+import { type Call, callsOf, type Step } from "../../../../shared/steps.ts";
 import { changedBy } from "../../../../shared/touched-files.ts";
 import { lastLines } from "../lists.ts";
 import { type Offer, type Section, WORTH } from "../section.ts";
 import { commandOf, endingOf, fromProject, habitsIn, outputOf, storedForm } from "../shell.ts";
 import { latestSteps } from "./latest.ts";
 
-const MOST = { recurring: 8, recent: 5 };
+const MOST = { recurring: 8, recent: 5, laterChanges: 15 };
 const TOKENS = { command: 70, output: 30, storedOutput: 60 };
 /** What is left of the worth of a command that was run once, for each later one. */
 const FADING = 0.9;
@@ -38,14 +38,15 @@ export const commands: Section = {
 
 /** Oldest first. `earlier` are the commands of previous hops. */
 export function collectCommands(steps: Step[], earlier: Run[]): Run[] {
+	const allChanges = callsOf(steps).filter((call) => changedBy(call).length > 0).length;
 	// Only the few that are kept are worth masking and cutting, hence `stored`.
 	const all = [
 		...earlier.map((run) => ({ line: run.command, runs: run.runs, weight: run.runs, stored: () => run })),
-		...runsIn(steps).map(({ call, script, followsChange }) => ({
+		...runsIn(steps).map(({ call, script, changes }, at, runs) => ({
 			line: commandOf(call) ?? "",
 			runs: 1,
-			weight: followsChange ? WEIGHT.afterChange : 1,
-			stored: () => storedRun(call, script),
+			weight: changes > (runs[at - 1]?.changes ?? 0) ? WEIGHT.afterChange : 1,
+			stored: () => storedRun(call, script, allChanges - changes > MOST.laterChanges),
 		})),
 	];
 	const kept = recurring(all);
@@ -54,23 +55,25 @@ export function collectCommands(steps: Step[], earlier: Run[]): Run[] {
 	return all.flatMap(({ stored }, at) => (kept.has(at) ? { ...stored(), runs: kept.get(at) ?? 1 } : []));
 }
 
-function runsIn(steps: Step[]): { call: Call; script: Call; followsChange: boolean }[] {
-	const runs = [];
-	let followsChange = false;
-	for (const step of steps.filter((each) => each.kind === "tool")) {
-		for (const call of [...step.nested, step]) {
-			const isCommand = commandOf(call) !== undefined;
-			if (isCommand) runs.push({ call, script: step, followsChange });
-			followsChange = !isCommand && (followsChange || changedBy(call).length > 0);
-		}
-	}
-	return runs;
+/** Each command with the number of file changes before it. `script` is the call that it is inside of, or itself. */
+function runsIn(steps: Step[]): { call: Call; script: Call; changes: number }[] {
+	let changes = 0;
+	return steps
+		.filter((step) => step.kind === "tool")
+		.flatMap((script) =>
+			[...script.nested, script].flatMap((call) => {
+				changes += Math.sign(changedBy(call).length);
+				return commandOf(call) === undefined ? [] : { call, script, changes };
+			}),
+		);
 }
 
-/** A command inside a script has no output but the script's. */
-function storedRun(call: Call, script: Call): Omit<Run, "runs"> {
-	const output = maskAndStripEscapes(outputOf(call.text ? call : script));
-	const ending = [endingOf(call), call !== script && "in a script"].filter(Boolean).join(", ");
+/** A command inside a script has no output but the script's. Old output would show failures long since fixed. */
+function storedRun(call: Call, script: Call, isOld: boolean): Omit<Run, "runs"> {
+	const output = isOld ? "" : maskAndStripEscapes(outputOf(call.text ? call : script));
+	const ending = [endingOf(call), call !== script && "in a script", isOld && "many edits ago"]
+		.filter(Boolean)
+		.join(", ");
 	return { command: storedForm(call), ending, output: lastLines(output, TOKENS.storedOutput) };
 }
 
