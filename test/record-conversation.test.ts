@@ -86,6 +86,15 @@ test("an old reply arrives if it bears on the goal, and is no filler otherwise",
 	expect([unrelated.includes("allows two jobs"), tokens(unrelated) < 5000]).toEqual([false, true]);
 });
 
+test("a hidden result arrives as not the user's, and a mode's hidden reminder does not", async () => {
+	const hidden = (customType, content) => ({ type: "custom_message", customType, content, display: false });
+	const text = await conversationOf([
+		[hidden("clock", "REMINDER of the day"), user("Plan."), hidden("mode", "REMINDER of a mode"), reply("Started.")],
+		[hidden("job", "The job found 42."), reply("Noted."), hidden("clock", "REMINDER of the day"), user("Go.")],
+	]);
+	expect([text.includes("- [not the user, job] The job found 42."), text.includes("REMINDER")]).toEqual([true, false]);
+});
+
 test("a compaction's summary arrives as the agent's, without its next steps", async () => {
 	const summary = "## Key Decisions\n- Cents only.\n\n## Next Steps\n1. STALE\n\n## Critical Context\n- Port 81.";
 	const text = await conversationOf([user("Go."), compaction("e0", summary), ...laterWork(10)]);

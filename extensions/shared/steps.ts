@@ -102,7 +102,7 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 				const text = contentText(message.content);
 				const interrupted = message.stopReason === "aborted" || message.stopReason === "error";
 				if (request) request.stopped = message.stopReason === "aborted";
-				if (message.stopReason === "stop") request = undefined;
+				if (message.stopReason === "stop" || request?.stopped) request = undefined;
 				const isClosing = !interrupted && [...message.content].every((block) => block.type !== "toolCall");
 				if (text.trim()) steps.push({ kind: "agent", at, text, images: [], interrupted, isClosing });
 				for (const block of interrupted ? [] : message.content) {

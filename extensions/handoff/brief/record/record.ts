@@ -16,6 +16,8 @@ import { SECTIONS } from "./sections.ts";
 
 /** After this long, running processes and remote state may well have changed. */
 const LONG_IDLE_MS = 6 * 3_600_000;
+const REFERENCE_IN_A_LABEL = /^- \[[^\]\n]*:\d+\]/m;
+const HOW_TO_OPEN = "To read more of an entry, give the reference in its label to session_query as `around`.";
 
 export interface RecordOrder {
 	/** The whole session. */
@@ -63,7 +65,7 @@ export async function buildRecord(order: RecordOrder): Promise<BuiltRecord> {
 		goal,
 		notes,
 		cwd,
-		budget: order.budget - tokens(preface),
+		budget: order.budget - tokens(`${preface}\n\n${HOW_TO_OPEN}`),
 		checkouts: exec ? await readCheckouts(exec, cwd, facts) : [],
 		missing: missingFiles(facts, cwd),
 		attachments,
@@ -71,7 +73,7 @@ export async function buildRecord(order: RecordOrder): Promise<BuiltRecord> {
 	});
 	const lastReply = steps.findLast((step) => step.kind === "agent" && !step.interrupted)?.text ?? "";
 	return {
-		text: paragraphs(preface, body),
+		text: paragraphs(preface, canQuery && REFERENCE_IN_A_LABEL.test(body) && HOW_TO_OPEN, body),
 		facts: bounded(facts),
 		images: openRequestImages(steps),
 		lastReply: maskAndStripEscapes(lastReply).trim(),

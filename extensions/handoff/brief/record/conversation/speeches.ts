@@ -29,7 +29,7 @@ export function isAsking(step: Step): boolean {
 
 export function speechesOf(steps: Step[], referenceOf: Source["referenceOf"]): Speech[] {
 	let hasChangedFiles = false;
-	return steps.flatMap((step) => {
+	return withoutReminders(steps).flatMap((step) => {
 		hasChangedFiles ||= changedFilesOf([step]).length > 0;
 		const speeches = speechesIn(step, hasChangedFiles);
 		if (step.kind === "agent" && step.isClosing) hasChangedFiles = false;
@@ -40,6 +40,20 @@ export function speechesOf(steps: Step[], referenceOf: Source["referenceOf"]): S
 				ref: referenceOf?.(step),
 			}))
 			.filter(({ text }) => text);
+	});
+}
+
+/**
+ * A hidden message that comes with a prompt, or again and again, sets up a mode, which may have ended. Any other is
+ * news, such as the result of a background job.
+ */
+function withoutReminders(steps: Step[]): Step[] {
+	const isHidden = (step: Step): boolean => step.kind === "extension" && step.isHidden === true;
+	const copies = Map.groupBy(steps.filter(isHidden), ({ text }) => text);
+	let followsPrompt = false;
+	return steps.filter((step) => {
+		if (step.kind !== "extension") followsPrompt = step.kind === "user";
+		return !isHidden(step) || (!followsPrompt && copies.get(step.text)?.length === 1);
 	});
 }
 
@@ -68,9 +82,7 @@ function speechesIn(step: Step, hasChangedFiles: boolean): Speech[] {
 				? []
 				: [{ kind: "notes", text: lastingPartOf(text), detail: SUMMARIES[step.source] }];
 		case "extension":
-			// A hidden message sets up a mode, which may have ended.
-			if (step.isHidden || ABOUT_A_HANDOFF.test(step.source)) return [];
-			return [{ kind: "extension", text, detail: step.source }];
+			return ABOUT_A_HANDOFF.test(step.source) ? [] : [{ kind: "extension", text, detail: step.source }];
 	}
 }
 

@@ -4,12 +4,9 @@ import { agentsOffers } from "../conversation/agents-offers.ts";
 import { usersOffers } from "../conversation/users-offers.ts";
 import type { Section } from "../section.ts";
 
-const HOW_TO_READ = "Later words override earlier ones. Many replies are left out, so an old request may well be done.";
-const HOW_TO_OPEN = "To read what was cut, give its reference to session_query as `around`.";
-
 export const conversation: Section = {
 	title: "The conversation, oldest first",
-	intro: ({ referenceOf }) => (referenceOf ? `${HOW_TO_READ} ${HOW_TO_OPEN}` : HOW_TO_READ),
+	intro: () => "Later words override earlier ones. An old request may be done even if no reply to it is shown.",
 	cap: 1,
 	offers: (source) => [...usersOffers(source), ...agentsOffers(source)],
 	footnote(count, { facts }) {
