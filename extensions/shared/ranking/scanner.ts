@@ -3,7 +3,7 @@
  * one tree of letters, which is walked from the start of each word. Most walks end at the first or second letter.
  */
 import { fold, isBoundary } from "./letters.ts";
-import { formsOf } from "./terms.ts";
+import { ENDINGS, type Form, formsOf } from "./terms.ts";
 
 /** BM25's constants: how soon repeats stop counting, and how much a long text is discounted. */
 const SATURATION = 0.8;
@@ -40,25 +40,41 @@ interface Branch {
 	children: Map<string, Branch>;
 	/** Where a character of the text leads, by its code, so that each is folded once and the text never is. */
 	byCode: (Branch | null)[];
-	ends: { tally: Tally; strength: number; isBeginning: boolean }[];
+	ends: { tally: Tally; strength: number; rest: Form["rest"] }[];
 }
 
 const newBranch = (): Branch => ({ children: new Map(), byCode: [], ends: [] });
 
+function branchFor(root: Branch, text: string): Branch {
+	let branch = root;
+	for (const letter of text) {
+		const child = branch.children.get(letter) ?? newBranch();
+		branch.children.set(letter, child);
+		branch = child;
+	}
+	return branch;
+}
+
 function treeOf(tallies: Tally[]): Branch {
 	const root = newBranch();
 	for (const tally of tallies) {
-		for (const { text, strength, isBeginning } of formsOf(tally.term)) {
-			let branch = root;
-			for (const letter of text) {
-				const child = branch.children.get(letter) ?? newBranch();
-				branch.children.set(letter, child);
-				branch = child;
-			}
-			branch.ends.push({ tally, strength, isBeginning });
-		}
+		for (const { text, strength, rest } of formsOf(tally.term))
+			branchFor(root, text).ends.push({ tally, strength, rest });
 	}
 	return root;
+}
+
+/** All stems share one tree of endings, or a long query's tree would take longer to build than to walk. */
+const ENDINGS_ROOT = newBranch();
+const WHOLE_ENDINGS = new Set(ENDINGS.map((ending) => branchFor(ENDINGS_ROOT, ending)));
+
+function isEnding(text: string, start: number): boolean {
+	let branch: Branch | null = ENDINGS_ROOT;
+	for (let at = start; branch && at < text.length; at++) {
+		branch = follow(branch, text.charCodeAt(at));
+		if (branch && WHOLE_ENDINGS.has(branch) && isBoundary(text, at + 1)) return true;
+	}
+	return false;
 }
 
 const foldedCodes: string[] = [];
@@ -114,8 +130,9 @@ export function createScanner(terms: string[]): Scanner {
 			branch = next;
 			if (branch.ends.length === 0) continue;
 			const isWhole = isBoundary(text, at + 1);
-			for (const { tally, strength, isBeginning } of branch.ends) {
-				if (isWhole || isBeginning) count(tally, lengths.length, start, strength);
+			for (const { tally, strength, rest } of branch.ends) {
+				const fits = isWhole || rest === "anything" || (rest === "an ending" && isEnding(text, at + 1));
+				if (fits) count(tally, lengths.length, start, strength);
 			}
 		}
 	}

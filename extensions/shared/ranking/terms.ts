@@ -11,7 +11,7 @@ const LONG_ENOUGH_BEGINNING = /\S{5}$/;
 const STRENGTH = { inflected: 0.9, begun: 0.5 };
 
 /** Folded, and not told apart by language, since a session mixes them. */
-const ENDINGS = [
+export const ENDINGS = [
 	"s es ed ing ings er ers ly y ies ied ion ions ation ations ment ments al", // English
 	"e en em ern n t te ten et st ung ungen ar or na arna erna orna ene", // other Germanic
 	"a o i as os is x ux l ee ees ez ent ir re ado ada ados adas ido ida idos idas ando ato ata ati ate ao oes ns", // Romance
@@ -29,11 +29,11 @@ const FUNCTION_WORDS = new Set(
 	us was we were what when where which while who whom why will with would you your`.split(/\s+/),
 );
 
-/** One way to write a term. Unless it `isBeginning`, the text's word must end where it does. */
+/** One way to write a term, and what may follow it in a word of the text. */
 export interface Form {
 	text: string;
 	strength: number;
-	isBeginning: boolean;
+	rest: "nothing" | "an ending" | "anything";
 }
 
 const UNSPACED_RUN = new RegExp(`(${UNSPACED_LETTER.source}+)`, "u");
@@ -78,11 +78,11 @@ function partsOf(word: string): string[] {
 }
 
 export function formsOf(term: string): Form[] {
-	const forms = [{ text: term, strength: 1, isBeginning: false }];
+	const forms: Form[] = [{ text: term, strength: 1, rest: "nothing" }];
 	const endings = /[a-z]$/.test(term) ? LATIN_ENDINGS : CYRILLIC_ENDINGS;
 	for (const stem of UNSPACED_LETTER.test(term) ? [] : stemsOf(term, endings)) {
-		if (LONG_ENOUGH_BEGINNING.test(stem)) forms.push({ text: stem, strength: STRENGTH.begun, isBeginning: true });
-		for (const ending of endings) forms.push({ text: stem + ending, strength: STRENGTH.inflected, isBeginning: false });
+		if (LONG_ENOUGH_BEGINNING.test(stem)) forms.push({ text: stem, strength: STRENGTH.begun, rest: "anything" });
+		forms.push({ text: stem, strength: STRENGTH.inflected, rest: "an ending" });
 	}
 	return forms;
 }
