@@ -8,8 +8,8 @@ import { changedBy, editOf } from "../../../shared/touched-files.ts";
 import { isAsking, isRemark } from "./conversation/speeches.ts";
 import { commandOf, habitsIn } from "./shell.ts";
 
-/** How far back passages are taken from. It is more than most context windows hold, and it bounds the time. */
-const SEARCHED_TOKENS = 300_000;
+/** How far back passages are taken from. It is about what a full context window holds, and it bounds the time. */
+const SEARCHED_TOKENS = 200_000;
 /** A shorter piece of replaced text could stand anywhere. */
 const TELLING_LENGTH = 8;
 /** A shorter remark of the agent's holds no finding. */
