@@ -1,16 +1,16 @@
 /** The handoff extension. This only wires the triggers and the participants to the core. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { registerCommand } from "./handoff/commands/register.ts";
 import { Authorship } from "./handoff/core/authorship.ts";
 import { Handoffs } from "./handoff/core/handoffs.ts";
 import { registerLifecycle } from "./handoff/core/lifecycle.ts";
+import { COMMAND_DESCRIPTION } from "./handoff/core/run.ts";
 import { registerArrival } from "./handoff/destinations/arrival.ts";
-import { registerImport } from "./handoff/import/command.ts";
 import { carryState } from "./handoff/neighbours/carry.ts";
 import { prepareNeighbours } from "./handoff/neighbours/prepare.ts";
 import { watchSubagents } from "./handoff/neighbours/subagents.ts";
 import { waitForUserShell } from "./handoff/neighbours/user-shell.ts";
 import { registerRelay } from "./handoff/relay/relay.ts";
-import { registerHandoffCommand } from "./handoff/triggers/command.ts";
 import { guardLoops } from "./handoff/triggers/loop-guard.ts";
 import { registerThresholds } from "./handoff/triggers/threshold.ts";
 import { registerHandoffTool } from "./handoff/triggers/tool.ts";
@@ -45,10 +45,18 @@ export default function handoff(pi: ExtensionAPI): void {
 	handoffs.join(showProgress(pi, handoffs));
 	watchSubagents(pi);
 
-	registerHandoffCommand(pi, handoffs, relayLine);
+	registerCommand(pi, handoffs, {
+		name: "handoff",
+		description: COMMAND_DESCRIPTION,
+		load: async () => (await import("./handoff/triggers/command.ts")).handoffCommand(pi, handoffs, relayLine),
+	});
+	registerCommand(pi, handoffs, {
+		name: "handoff-import",
+		description: "Add another session's brief, or a Markdown file, to this session",
+		load: async () => (await import("./handoff/import/command.ts")).importCommand(pi, handoffs),
+	});
 	registerHandoffTool(pi, handoffs, relayLine);
 	registerThresholds(pi, handoffs, isInRelay);
-	registerImport(pi, handoffs);
 	registerCards(pi);
 	registerHint(pi);
 }

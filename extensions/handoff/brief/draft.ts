@@ -3,7 +3,6 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { quote } from "../../shared/quote.ts";
 import { type Arrival, type Brief, type Message, PARENT_LABEL } from "../../shared/stored.ts";
 import { paragraphs, plain } from "../../shared/text.ts";
-import { fitMessages } from "./open-messages.ts";
 
 export const DEFAULT_GOAL = "Continue the current work";
 const MESSAGES_HEADING = "## Messages not answered yet";
@@ -14,10 +13,9 @@ type CustomMessage = Parameters<ExtensionAPI["sendMessage"]>[0];
 export function composeDraft(brief: Brief, messages: Message[]): { draft: string; generated: string } {
 	const title = `# ${brief.goal}`;
 	const body = paragraphs(parentLine(brief), brief.notes);
-	const fitted = fitMessages(messages, brief.room ?? Number.POSITIVE_INFINITY);
-	const notTheUsers = fitted.filter(({ byUser }) => !byUser);
+	const notTheUsers = messages.filter(({ byUser }) => !byUser);
 	return {
-		draft: plain(paragraphs(title, body, fitted.length > 0 && MESSAGES_HEADING, ...fitted.map(labelled))),
+		draft: plain(paragraphs(title, body, messages.length > 0 && MESSAGES_HEADING, ...messages.map(labelled))),
 		generated: plain(paragraphs(!brief.goalByUser && title, body, MESSAGES_HEADING, ...notTheUsers.map(labelled))),
 	};
 }

@@ -1,37 +1,10 @@
 /** Going to a related session. */
-import type { ExtensionAPI, ExtensionCommandContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { Cancelled } from "../../shared/reply.ts";
 import { stampOf } from "../../shared/session-file.ts";
-import { allOf } from "../../shared/stored.ts";
-import { linksOf, unsentBrief, wasSent } from "../brief/journal.ts";
-import { nameOfSuccessor } from "../brief/name.ts";
+import { describeSuccessor, type SuccessorEntry, successorsOf } from "../brief/successors.ts";
 
 type Message = Parameters<ExtensionAPI["sendMessage"]>[0];
-
-export interface SuccessorEntry {
-	/** The handoff's. */
-	id: string;
-	name: string;
-	/** Absent for the unsent brief, which is resumed and not opened. */
-	path?: string;
-	isSide: boolean;
-	isSent: boolean;
-}
-
-/** Where `--next` can go, oldest first. A draft that a later one replaced is not among them. */
-export function successorsOf(entries: SessionEntry[]): SuccessorEntry[] {
-	const names = new Map(allOf("handoff-brief", entries).map((brief) => [brief.id, nameOfSuccessor(brief)]));
-	const saved = linksOf(entries)
-		.map((link) => ({ isSide: false, ...link, name: link.name ?? names.get(link.id) ?? "", isSent: wasSent(link) }))
-		.filter(({ isSide, isSent }) => isSide || isSent);
-	const unsent = unsentBrief(entries);
-	return unsent ? [...saved, { id: unsent.id, name: nameOfSuccessor(unsent), isSide: false, isSent: false }] : saved;
-}
-
-export function describeSuccessor({ name, isSide, isSent }: SuccessorEntry): string {
-	const marks = [isSide && "side session", !isSent && "draft not sent"].filter(Boolean);
-	return marks.length > 0 ? `${name} (${marks.join(", ")})` : name;
-}
 
 /** Nothing if the user closes the list. */
 export async function chooseSuccessor(ctx: ExtensionCommandContext): Promise<SuccessorEntry | undefined> {

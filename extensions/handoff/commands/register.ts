@@ -1,45 +1,44 @@
-/** What the three commands share: parsing, help, completion and one clear message for each error. */
-import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+/** What the three commands share: they load at first use, never run in a switch, and give one message for each error. */
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { loadNow } from "../../shared/lazy.ts";
 import { Cancelled } from "../../shared/reply.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf } from "../../shared/text.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { CLAIM_ARGUMENT } from "../core/run.ts";
-import { type Completer, complete } from "./completion.ts";
-import { type Flags, helpText, parseArguments, type Values } from "./flags.ts";
+import type { Command } from "./define.ts";
 
-export interface Command<F extends Flags> {
+interface Registration {
 	name: string;
 	description: string;
-	usage: string;
-	flags: F;
-	firstWord?: Completer;
-	run: (ctx: ExtensionCommandContext, values: Values<F>, text: string) => Promise<void>;
-	/** Runs instead when the package sends itself the command from `agent_settled`. */
-	onSettled?: (ctx: ExtensionCommandContext) => Promise<void>;
+	load: () => Promise<Command>;
 }
 
-export function registerCommand<F extends Flags>(pi: ExtensionAPI, handoffs: Handoffs, command: Command<F>): void {
-	const flags = { ...command.flags, help: { help: "show this", alone: [] } };
+export function registerCommand(pi: ExtensionAPI, handoffs: Handoffs, { name, description, load }: Registration): void {
+	let loaded: Promise<Command> | undefined;
+	const command = (): Promise<Command> => {
+		loaded ??= loadNow(load);
+		return loaded;
+	};
 	// pi gives completions no context.
 	let current: ExtensionContext | undefined;
 	pi.on("session_start", (_event, ctx) => {
 		current = ctx;
 	});
 
-	pi.registerCommand(command.name, {
-		description: command.description,
-		getArgumentCompletions: (input) =>
-			current && !handoffs.isClosed ? complete(current, input, flags, command.firstWord) : null,
+	pi.registerCommand(name, {
+		description,
+		async getArgumentCompletions(input) {
+			const { complete } = await command();
+			return current && !handoffs.isClosed ? complete(current, input) : null;
+		},
 		async handler(input, ctx) {
+			const { run, onSettled } = await command();
 			const isSettled = input === CLAIM_ARGUMENT;
-			if (handoffs.phase === "crossing" && !isSettled) handoffs.job?.missCommand(`/${command.name} ${input}`);
+			if (handoffs.phase === "crossing" && !isSettled) handoffs.job?.missCommand(`/${name} ${input}`);
 			if (handoffs.phase === "crossing" || handoffs.isClosed) return;
-			if (isSettled) return command.onSettled?.(ctx);
 			try {
-				const { values, text } = parseArguments(input, flags);
-				if (values.help) tell(ctx, helpText(`/${command.name} ${command.usage}`, flags));
-				else await command.run(ctx, values, text);
+				await (isSettled ? onSettled?.(ctx) : run(ctx, input));
 			} catch (error) {
 				if (handoffs.isClosed) return;
 				tell(ctx, messageOf(error), error instanceof Cancelled ? "info" : "error");

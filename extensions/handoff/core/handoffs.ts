@@ -1,5 +1,6 @@
 /** The owner of a session's one handoff in progress. This is all that triggers and features see of the core. */
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { loadNow } from "../../shared/lazy.ts";
 import { Cancelled } from "../../shared/reply.ts";
 import type { Message } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
@@ -8,10 +9,8 @@ import { heldFor } from "../brief/journal.ts";
 import { type CacheState, watchCache } from "../brief/notes/cache-state.ts";
 import type { Authorship } from "./authorship.ts";
 import { HeldInput } from "./held.ts";
-import { Job } from "./job.ts";
-import { performHandoff } from "./perform.ts";
-import { planHandoff } from "./plan.ts";
-import { type Participant, type Phase, Refused, type Request } from "./request.ts";
+import type { Job } from "./job.ts";
+import { Busy, type Participant, type Phase, Refused, type Request } from "./request.ts";
 import { Run } from "./run.ts";
 
 /** Passes a job to the successor's instance. Module state would not do: pi loads modules anew in another folder. */
@@ -57,9 +56,12 @@ export class Handoffs {
 		this.#participants.push(participant);
 	}
 
-	/** Throws, with nothing changed, if the request is refused at once. */
-	start(ctx: ExtensionContext, given: Request): Job {
-		if (this.job) throw new Error("A handoff is already in progress; /handoff --cancel stops it.");
+	/** Resolves when the handoff has begun. Rejects, with nothing changed, if the request is refused at once. */
+	async start(ctx: ExtensionContext, given: Request): Promise<Job> {
+		const { Job } = await loadNow(() => import("./job.ts"));
+		const { planHandoff } = await loadNow(() => import("./plan.ts"));
+		const { performHandoff } = await loadNow(() => import("./perform.ts"));
+		if (this.job) throw new Busy("A handoff is already in progress; /handoff --cancel stops it.");
 		const [pi, participants] = [this.#pi, this.#participants];
 		const request = participants.reduce((each, { adjust }) => adjust?.(each, ctx) ?? each, given);
 		const plan = planHandoff(pi, ctx, request);

@@ -113,3 +113,6 @@ export class Refused extends Error {}
 
 /** A refusal for now: something is outstanding that a switch would cut off. */
 export class Postponed extends Refused {}
+
+/** A session has one handoff at a time. */
+export class Busy extends Error {}

@@ -16,7 +16,7 @@ import { waitingArrival } from "../brief/journal.ts";
 import type { Authorship } from "../core/authorship.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { abortRun } from "../core/run.ts";
-import { clearDraftHint, placeDraft } from "./successor.ts";
+import { clearDraftHint, placeDraft } from "./editor.ts";
 
 const KEPT = "Another extension sent a message. The agent will read it together with the draft.";
 

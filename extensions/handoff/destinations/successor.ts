@@ -1,18 +1,14 @@
 /** What every successor starts with, and its first moment. An error thrown in a switch would end the terminal UI. */
-import type {
-	CustomMessageEntry,
-	ExtensionCommandContext,
-	ExtensionContext,
-	SessionManager,
-} from "@earendil-works/pi-coding-agent";
+import type { CustomMessageEntry, ExtensionCommandContext, SessionManager } from "@earendil-works/pi-coding-agent";
 import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { type Message, RECORD_MESSAGE } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { messageOf, paragraphs, tokens } from "../../shared/text.ts";
+import { messageOf, tokens } from "../../shared/text.ts";
 import { composeDraft, imageMessage } from "../brief/draft.ts";
 import { nameOfSuccessor } from "../brief/name.ts";
 import { fitMessages, openMessagesOf } from "../brief/open-messages.ts";
 import type { Delivery, Successor } from "../core/request.ts";
+import { placeDraft } from "./editor.ts";
 
 type SwitchOptions = NonNullable<Parameters<ExtensionCommandContext["switchSession"]>[1]>;
 type SuccessorContext = Parameters<NonNullable<SwitchOptions["withSession"]>>[0];
@@ -20,13 +16,10 @@ type SuccessorContext = Parameters<NonNullable<SwitchOptions["withSession"]>>[0]
 /** The share of the room for open messages that unread ones get, however long the draft is. */
 const LEAST_UNREAD_SHARE = 0.2;
 
-const DRAFT_WIDGET = "handoff-draft";
-const DRAFT_HINT = "The draft is in the editor. Review it, then press Enter to start.";
-
 export const VETOED = "another extension cancelled the switch";
 
 function draftMessages({ brief, held }: Delivery): Message[] {
-	return [...brief.unanswered, ...held()];
+	return fitMessages([...brief.unanswered, ...held()], brief.room ?? Number.POSITIVE_INFINITY);
 }
 
 export function fillSuccessor(
@@ -84,16 +77,4 @@ export async function startSuccessor(next: SuccessorContext, delivery: Delivery)
 	});
 	// `pi -p` exits unless every hop is awaited. Elsewhere that would keep every earlier session in memory.
 	if (!next.hasUI) await run;
-}
-
-export function placeDraft(ctx: ExtensionContext, draft: string): void {
-	if (!ctx.hasUI) return;
-	ctx.ui.setEditorText(paragraphs(draft, ctx.ui.getEditorText()));
-	// In the terminal, pi's own "Resumed session" would replace a notice.
-	if (ctx.mode === "tui") ctx.ui.setWidget(DRAFT_WIDGET, [ctx.ui.theme.fg("accent", DRAFT_HINT)]);
-	else tell(ctx, DRAFT_HINT);
-}
-
-export function clearDraftHint(ctx: ExtensionContext): void {
-	if (ctx.mode === "tui") ctx.ui.setWidget(DRAFT_WIDGET, undefined);
 }

@@ -7,8 +7,8 @@ import { sessionLoaders, titleOf } from "../../shared/session-lookup.ts";
 import { tell } from "../../shared/tell.ts";
 import { counted } from "../../shared/text.ts";
 import { itemsOf, pathsStartingWith } from "../commands/completion.ts";
+import { type Command, defineCommand } from "../commands/define.ts";
 import type { Flags } from "../commands/flags.ts";
-import { registerCommand } from "../commands/register.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { cancelHint, lastLines, onInterrupt, showLines } from "../views/widget.ts";
 import { importMarkdown, importSession } from "./brief.ts";
@@ -20,7 +20,7 @@ const WIDGET = "handoff-import";
 const LISTING_LIFETIME_MS = 10_000;
 const FLAGS = { clean: { help: "empty the cache of notes, or one session's part of it" } } satisfies Flags;
 
-export function registerImport(pi: ExtensionAPI, handoffs: Handoffs): void {
+export function importCommand(pi: ExtensionAPI, handoffs: Handoffs): Command {
 	// Listing parses every session file, which is too slow to repeat on each key.
 	let listing: { at: number; items: Promise<AutocompleteItem[]> } | undefined;
 	let isImporting = false;
@@ -76,10 +76,8 @@ export function registerImport(pi: ExtensionAPI, handoffs: Handoffs): void {
 		return pickSession(ctx).finally(() => ctx.ui.setWidget(WIDGET, undefined));
 	}
 
-	registerCommand(pi, handoffs, {
-		name: "handoff-import",
-		description: "Add another session's brief, or a Markdown file, to this session",
-		usage: "[--clean] [path, id or name] [focus]",
+	return defineCommand({
+		usage: "/handoff-import [--clean] [path, id or name] [focus]",
 		flags: FLAGS,
 		firstWord: sources,
 		async run(ctx, { clean }, text) {

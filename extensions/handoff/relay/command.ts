@@ -6,10 +6,10 @@ import { FORMAT_VERSION, type Relay } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { DEFAULT_GOAL } from "../brief/draft.ts";
 import { freshUnsentBrief, hasConversation, waitingArrival } from "../brief/journal.ts";
+import { type Command, defineCommand } from "../commands/define.ts";
 import { type Flags, formatArguments, type Values } from "../commands/flags.ts";
 import { goTo } from "../commands/navigation.ts";
 import { chosenModel } from "../commands/pick-model.ts";
-import { registerCommand } from "../commands/register.ts";
 import type { Authorship } from "../core/authorship.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { commandName } from "../core/run.ts";
@@ -17,10 +17,9 @@ import { resumeRequest } from "../destinations/resume.ts";
 import { AFTER_INTERRUPTION } from "./notices.ts";
 import { sendRelayPrompt, wakeAfterHold } from "./prompt.ts";
 import { otherOwner, sessionToResume } from "./registry.ts";
-import { busyMessage, type Relays } from "./relays.ts";
+import { busyMessage, RELAY_DESCRIPTION, type Relays } from "./relays.ts";
 import { describeRelay, LAST_CALL, latestRelay, spentShare } from "./state.ts";
 
-export const RELAY_DESCRIPTION = "Let agents hand a task on by themselves, within limits";
 const DEFAULT_STEPS = 10;
 
 const FLAGS = {
@@ -42,13 +41,13 @@ export interface RelayParts {
 	authorship: Authorship;
 	relays: Relays;
 	/** Adds the hooks that a session with a relay needs. */
-	watch: () => void;
+	watch: () => Promise<void>;
 }
 
-export function registerRelayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, watch }: RelayParts): void {
+export function relayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, watch }: RelayParts): Command {
 	async function turnOn(ctx: ExtensionCommandContext, relay: Relay): Promise<void> {
+		await watch();
 		await relays.turnOn(ctx, relay);
-		watch();
 	}
 
 	async function begin(ctx: ExtensionCommandContext, task: string, changes: Partial<Relay>): Promise<void> {
@@ -88,7 +87,7 @@ export function registerRelayCommand(pi: ExtensionAPI, { handoffs, authorship, r
 		if (brief) {
 			// It follows the record into the successor, as a message that the agent has not read.
 			pi.sendMessage(interruptionNote(), { triggerTurn: false });
-			handoffs.start(ctx, resumeRequest(pi, ctx, brief, true));
+			await handoffs.start(ctx, resumeRequest(pi, ctx, brief, true));
 			return handoffs.waitForHandoff(ctx);
 		}
 		const draft = waitingArrival(ctx)?.draft;
@@ -104,10 +103,8 @@ export function registerRelayCommand(pi: ExtensionAPI, { handoffs, authorship, r
 		tell(ctx, "This folder's relay is discarded. Its sessions are kept.");
 	}
 
-	registerCommand(pi, handoffs, {
-		name: "handoff-relay",
-		description: RELAY_DESCRIPTION,
-		usage: "[flags] [task]",
+	return defineCommand({
+		usage: "/handoff-relay [flags] [task]",
 		flags: FLAGS,
 		onSettled: (ctx) => wakeAfterHold(pi, ctx, () => relays.active(ctx) !== undefined),
 		async run(ctx, flags, task) {

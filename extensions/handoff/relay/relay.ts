@@ -1,16 +1,15 @@
 /** The relay as a whole: its parts are joined here, and a session that opens is told what relay there is. */
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import { loadNow } from "../../shared/lazy.ts";
 import { save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
+import { registerCommand } from "../commands/register.ts";
 import type { Authorship } from "../core/authorship.ts";
 import type { Handoffs } from "../core/handoffs.ts";
-import { CLAIM_ARGUMENT, commandName } from "../core/run.ts";
-import { RELAY_DESCRIPTION, registerRelayCommand } from "./command.ts";
 import { relayParticipant } from "./limits.ts";
 import { otherOwner, readRegistration, register, sessionToResume } from "./registry.ts";
-import { Relays } from "./relays.ts";
+import { RELAY_DESCRIPTION, Relays } from "./relays.ts";
 import { describeRelay, latestRelay } from "./state.ts";
-import { watchRelay } from "./watch.ts";
 
 /** Returns a function that describes the relay, if one is on. */
 export function registerRelay(
@@ -19,21 +18,18 @@ export function registerRelay(
 	authorship: Authorship,
 ): (ctx: ExtensionContext) => string | undefined {
 	const relays = new Relays(pi);
-	let isWatching = false;
+	let watching: Promise<void> | undefined;
 
-	function watch(): void {
-		if (isWatching) return;
-		isWatching = true;
-		// Only a command can keep `pi -p` alive while the relay waits.
-		const wait = (): void =>
-			pi.sendUserMessage(`/${commandName(pi, RELAY_DESCRIPTION)} ${CLAIM_ARGUMENT}`, { expandPromptTemplates: true });
-		watchRelay(pi, handoffs, relays, wait);
+	function watch(): Promise<void> {
+		watching ??= loadNow(() => import("./watch.ts")).then(({ watchRelay }) => watchRelay(pi, handoffs, relays));
+		return watching;
 	}
 
 	async function onStart({ reason }: SessionStartEvent, ctx: ExtensionContext): Promise<void> {
 		const registration = readRegistration(ctx.cwd);
 		const relay = relays.active(ctx);
-		if (latestRelay(ctx)) watch();
+		if (latestRelay(ctx)) await watch();
+		else if (!registration) return;
 		if (
 			relay &&
 			registration?.wasDiscarded &&
@@ -60,7 +56,11 @@ export function registerRelay(
 
 	pi.on("session_start", onStart);
 	handoffs.join(relayParticipant(relays));
-	registerRelayCommand(pi, { handoffs, authorship, relays, watch });
+	registerCommand(pi, handoffs, {
+		name: "handoff-relay",
+		description: RELAY_DESCRIPTION,
+		load: async () => (await import("./command.ts")).relayCommand(pi, { handoffs, authorship, relays, watch }),
+	});
 	return (ctx) => {
 		const relay = relays.active(ctx);
 		return relay && describeRelay(relay);

@@ -6,6 +6,8 @@ import { messageOf } from "../../shared/text.ts";
 import { register } from "./registry.ts";
 import { describeRelay, latestRelay } from "./state.ts";
 
+export const RELAY_DESCRIPTION = "Let agents hand a task on by themselves, within limits";
+
 export function busyMessage(owner: number): string {
 	return `Another pi (process ${owner}) runs a relay in this folder. End that one first, or use another checkout.`;
 }

@@ -6,13 +6,12 @@ import type { AssistantMessage } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { tell, warnOnce } from "../../shared/tell.ts";
 import type { Handoffs } from "../core/handoffs.ts";
-import { abortRun } from "../core/run.ts";
+import { abortRun, CLAIM_ARGUMENT, commandName } from "../core/run.ts";
 import { sendNotices } from "./notices.ts";
-import { busyMessage, type Relays } from "./relays.ts";
+import { busyMessage, RELAY_DESCRIPTION, type Relays } from "./relays.ts";
 import { describeRelay, latestRelay, spentShare } from "./state.ts";
 
-/** `onHeldUp` is called from `agent_settled` if the run ended because its handoff has to wait for something. */
-export function watchRelay(pi: ExtensionAPI, handoffs: Handoffs, relays: Relays, onHeldUp: () => void): void {
+export function watchRelay(pi: ExtensionAPI, handoffs: Handoffs, relays: Relays): void {
 	let lastReply: AssistantMessage | undefined;
 	let wasHeldUp = false;
 
@@ -64,7 +63,8 @@ export function watchRelay(pi: ExtensionAPI, handoffs: Handoffs, relays: Relays,
 			);
 		} else if (isHeldUp) {
 			tell(ctx, `The relay waits for another extension before it hands off (${state}).`);
-			onHeldUp();
+			// Only a command can keep `pi -p` alive while the relay waits.
+			pi.sendUserMessage(`/${commandName(pi, RELAY_DESCRIPTION)} ${CLAIM_ARGUMENT}`, { expandPromptTemplates: true });
 		} else
 			tell(ctx, `The agent stopped without handing off (${state}). The relay stays on until /handoff-relay --off.`);
 	});

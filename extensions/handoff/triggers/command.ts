@@ -9,19 +9,19 @@ import { findTemplates } from "../brief/notes/templates.ts";
 import { WRITERS } from "../brief/notes/writer.ts";
 import { openMessagesOf } from "../brief/open-messages.ts";
 import { foldersStartingWith, pathsStartingWith } from "../commands/completion.ts";
+import { type Command, defineCommand } from "../commands/define.ts";
 import { type Flags, formatArguments, type Values } from "../commands/flags.ts";
 import { chooseSuccessor, goTo, parentOf } from "../commands/navigation.ts";
 import { chosenModel } from "../commands/pick-model.ts";
-import { registerCommand } from "../commands/register.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { planHandoff } from "../core/plan.ts";
 import type { Destination, Request } from "../core/request.ts";
-import { COMMAND_DESCRIPTION, commandName } from "../core/run.ts";
+import { commandName } from "../core/run.ts";
+import { placeDraft } from "../destinations/editor.ts";
 import { exported } from "../destinations/export.ts";
 import { newSession } from "../destinations/new-session.ts";
 import { resumeRequest } from "../destinations/resume.ts";
 import { otherFolder, sessionInFolder, sideSession } from "../destinations/saved-session.ts";
-import { placeDraft } from "../destinations/successor.ts";
 import { editSettings } from "../settings/dialog.ts";
 import { type RelayLine, statusForUser } from "../views/status.ts";
 
@@ -57,9 +57,9 @@ function flagsOf(pi: ExtensionAPI) {
 }
 type Given = Values<ReturnType<typeof flagsOf>>;
 
-export function registerHandoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: RelayLine): void {
+export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: RelayLine): Command {
 	async function perform(ctx: ExtensionCommandContext, request: Request): Promise<void> {
-		handoffs.start(ctx, request);
+		await handoffs.start(ctx, request);
 		await handoffs.waitForHandoff(ctx);
 	}
 
@@ -101,10 +101,8 @@ export function registerHandoffCommand(pi: ExtensionAPI, handoffs: Handoffs, rel
 		await perform(ctx, { ...request, ...inherited, model: await chosenModel(ctx, flags) });
 	}
 
-	registerCommand(pi, handoffs, {
-		name: "handoff",
-		description: COMMAND_DESCRIPTION,
-		usage: "[flags] [goal]",
+	return defineCommand({
+		usage: "/handoff [flags] [goal]",
 		flags: flagsOf(pi),
 		onSettled: (ctx) => handoffs.claim(ctx),
 		async run(ctx, flags, goal) {

@@ -1,5 +1,6 @@
 /** Handoffs that a filling context sets off: at pi's auto-compaction, at `autoPercent`, and in windows too small to compact. */
 import { type ExtensionAPI, type ExtensionContext, SettingsManager } from "@earendil-works/pi-coding-agent";
+import { loadNow } from "../../shared/lazy.ts";
 import { readSettings } from "../../shared/settings.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf } from "../../shared/text.ts";
@@ -7,8 +8,7 @@ import { hasConversation, isFreshSuccessor } from "../brief/journal.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { Postponed, Refused, type Request } from "../core/request.ts";
 import { canStopRun } from "../core/run.ts";
-import { newSession } from "../destinations/new-session.ts";
-import { type Occasion, offerHandoff } from "./offer.ts";
+import type { Occasion } from "./offer.ts";
 
 const MOST_FAILED_TRIES = 2;
 /** pi keeps this much of a window free, and takes it from the reply. */
@@ -37,7 +37,8 @@ export function registerThresholds(
 	async function handOff(ctx: ExtensionContext, request: Omit<Request, "destination">): Promise<boolean> {
 		if (!canStopRun(ctx)) return false;
 		try {
-			const { takenOver } = handoffs.start(ctx, { ...request, destination: newSession(pi) });
+			const { newSession } = await loadNow(() => import("../destinations/new-session.ts"));
+			const { takenOver } = await handoffs.start(ctx, { ...request, destination: newSession(pi) });
 			// A job reports its own failure.
 			const failure = await takenOver.catch((error: unknown) => error);
 			if (!(failure instanceof Postponed) && request.origin === "auto") failedTries++;
@@ -72,6 +73,7 @@ export function registerThresholds(
 		// With no work left there is nothing to send, and `pi -p` would print the successor's reply, not the answer.
 		if (isAuto) return (inFlight || ctx.hasUI) && handOff(ctx, { origin: "auto", start: inFlight, inFlight });
 
+		const { offerHandoff } = await loadNow(() => import("./offer.ts"));
 		const choice = await offerHandoff(pi, ctx, occasion);
 		if (signal?.aborted || choice === "compact") return false;
 		if (choice !== "neither") return handOff(ctx, { origin: "offer", start: choice === "go", inFlight });

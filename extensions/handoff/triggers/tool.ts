@@ -2,11 +2,11 @@
 import type { AgentToolResult, ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import { Type } from "typebox";
+import { loadNow } from "../../shared/lazy.ts";
 import { messageOf, oneLine, plain } from "../../shared/text.ts";
 import type { Handoffs } from "../core/handoffs.ts";
-import { Postponed } from "../core/request.ts";
-import { newSession } from "../destinations/new-session.ts";
-import { type RelayLine, statusForModel } from "../views/status.ts";
+import { Busy, Postponed } from "../core/request.ts";
+import type { RelayLine } from "../views/status.ts";
 
 const GOAL_TOKENS_SHOWN = 50;
 
@@ -42,14 +42,19 @@ export function registerHandoffTool(pi: ExtensionAPI, handoffs: Handoffs, relayL
 			status: Type.Optional(Type.Boolean({ description: "Only report context usage and limits" })),
 		}),
 		async execute(_id, { goal, notes, start = false, status }, _signal, _onUpdate, ctx): Promise<Result> {
-			if (status) return result(statusForModel(pi, ctx, relayLine), false);
+			if (status) {
+				const { statusForModel } = await loadNow(() => import("../views/status.ts"));
+				return result(statusForModel(pi, ctx, relayLine), false);
+			}
 			if (!goal?.trim()) return result("Give a goal, or status: true.", false, true);
-			if (handoffs.job) return result("A handoff is already under way. End your turn.", true);
 			try {
+				const { newSession } = await loadNow(() => import("../destinations/new-session.ts"));
 				const destination = newSession(pi);
-				await handoffs.start(ctx, { origin: "tool", destination, goal, notes: notes?.trim(), start }).takenOver;
+				const job = await handoffs.start(ctx, { origin: "tool", destination, goal, notes: notes?.trim(), start });
+				await job.takenOver;
 				return result("The handoff follows this turn. End your turn.", true);
 			} catch (error) {
+				if (error instanceof Busy) return result("A handoff is already under way. End your turn.", true);
 				// An agent that does not take no for an answer would loop for ever.
 				const endsTurn = wasRefused;
 				wasRefused = true;

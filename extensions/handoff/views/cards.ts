@@ -14,7 +14,7 @@ import { tagOf } from "../../shared/reference.ts";
 import { type Arrival, checked, IMPORT_MESSAGE, RECORD_MESSAGE } from "../../shared/stored.ts";
 import { counted, dollars, oneLine, plain, shortNumber, tokens } from "../../shared/text.ts";
 import { nameOfSuccessor } from "../brief/name.ts";
-import { successorsOf } from "../commands/navigation.ts";
+import { successorsOf } from "../brief/successors.ts";
 
 /** The whole card has to fit above a full editor in a terminal of 24 rows. */
 const ROWS = { goal: 2, state: 2, reply: 2 };

@@ -5,7 +5,7 @@ import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { tagOf } from "../../shared/reference.ts";
 import { arrivalOf } from "../../shared/stored.ts";
 import { counted, oneLine } from "../../shared/text.ts";
-import { describeSuccessor, successorsOf } from "../commands/navigation.ts";
+import { describeSuccessor, successorsOf } from "../brief/successors.ts";
 
 /** Each way from this session. */
 const LEVELS_SHOWN = 5;
