@@ -20,23 +20,27 @@ const IS = `\\\\?["'\`]?(?:\\]|\\*\\*)?(?: {0,20}(?:=>|:=|[:=]) {0,4}(?:\\*\\* )
 const QUOTE = `\\\\?["'\`]`;
 const VALUE = "[\\w.~+/=!@#%^*$-]";
 const SHELL_WORD = `[^\\s"'\`\\\\;&]`;
-/** The rest of a command, up to one of its flags. */
-const ARGUMENTS = "[^\\n|;&]{0,200}? ";
 
-/** A word or a number, or words with one number in them, such as `Uint8Array`. Random text switches case more often. */
-function isWord(part: string): boolean {
-	const hasShape = /^(?:\d{0,8}|[A-Za-z]+(?:\d{1,3}|\d{1,5}[A-Z][A-Za-z]{2,})?|[a-z]\d{1,2}[a-z])$/.test(part);
-	return hasShape && (part.match(/[a-z][A-Z]/g)?.length ?? 0) <= Math.max(1, part.length / 5);
-}
+/** A word or a number, or words with one number in them, such as `Uint8Array`. */
+const WORD = /^(?:\d{0,8}|[A-Za-z]+(?:\d{1,3}|\d{1,5}[A-Z][A-Za-z]{2,})?|[a-z]\d{1,2}[a-z])$/;
+/** The mean length of the humps in a name such as `envApiKey`. Random text switches case sooner. */
+const SHORTEST_HUMP = 3.2;
 
 /** An identifier, a property path or a branch name. */
 function isName(value: string): boolean {
-	return value.split(/[-_./!=*]/).every(isWord);
+	// Keys of letters alone are longer than this.
+	if (/^[A-Za-z_.]{1,15}$/.test(value)) return true;
+	return value.split(/[-_./!=*]/).every((part) => {
+		const humps = part.match(/[A-Z]?[a-z]+|[A-Z]{1,4}(?![a-z])|[A-Z]/g)?.length ?? 0;
+		const isMixedCase = /[a-z][A-Z]|[A-Z]{2}[a-z]/.test(part);
+		return WORD.test(part) && (!isMixedCase || part.length >= humps * SHORTEST_HUMP);
+	});
 }
 
 /** Not a variable, a placeholder, a flag, a number, a path, a call or a property. */
 function isLiteral(value: string): boolean {
-	const isReference = /^[$<{%*[(-]|\.\.\.$|^\d+$|^(?:~|\.\.?|\/[a-z]+)\/|^[\w.]+[([]|^[A-Z]+(?:_[A-Z]+)+$/.test(value);
+	const isReference =
+		/^[$<{%*[(]|^-[a-z-]+$|\.\.\.$|^[\d.:]+$|^(?:~|\.\.?|\/[A-Za-z]+)\/|^[\w.]+[([]|^[A-Z]+(?:_[A-Z]+)+$/.test(value);
 	return !isReference && !(/^[a-z_]+\.[a-z_]/i.test(value) && isName(value));
 }
 
@@ -47,6 +51,16 @@ function looksRandom(value: string): boolean {
 /** People choose passwords such as `hunter2`. Without quotes, only a digit or a sign tells one from a name in code. */
 function looksChosen(value: string): boolean {
 	return isLiteral(value) && /^[^_]*\d|.[!@#%^]./.test(value) && !/\d[A-Z][a-z]{3}/.test(value);
+}
+
+/** Not a name of several words, such as `csrf_token`, either. */
+function isPassword(value: string): boolean {
+	return isLiteral(value) && !(/[-_]/.test(value) && isName(value));
+}
+
+/** One of these programs, as opposed to a folder named after it, and its arguments up to some flag. */
+function upToFlag(programs: string): string {
+	return `(?:${programs})(?<!(?<!bin)/[\\w-]{1,9})[^\\n|;&]{0,200}? `;
 }
 
 type Rule = [pattern: RegExp, test?: (value: string) => boolean];
@@ -63,6 +77,7 @@ const RULES: Rule[] = [
 	rule("(?<![\\w-])|\\\\n", "eyJ[\\w-]{10,9999}\\.eyJ[\\w-]{10,9999}\\.[\\w-]{0,9999}", ""),
 	// Addresses and connection strings.
 	rule("://[^\\s:/@]{0,100}:", "[^\\s/]{3,200}(?=@)", "", isLiteral),
+	rule("://", "[\\w-]{20,200}(?=@)", "", looksRandom),
 	rule("hooks\\.slack\\.com/services/|discord\\.com/api/webhooks/", "[\\w/-]{20,9999}", ""),
 	rule("[?&](?:key|sig|signature|X-Amz-Signature)=", "[\\w%+/=-]{16,9999}", "", looksRandom),
 	rule("[;?&] ?(?:pwd|password)=", `${SHELL_WORD}{4,200}`, "i", isLiteral),
@@ -73,47 +88,43 @@ const RULES: Rule[] = [
 		"",
 		looksRandom,
 	),
-	rule("[Cc]ookie: ", `[^\\n"'=]{1,60}=[^\\n"']{12,4000}`, "", (cookies) => cookies.split(/[=; ]/).some(looksRandom)),
+	rule("[Cc]ookie: ", `[^\\n"'=]{1,60}=[^\\n"'\\\\]{12,4000}`, "", (cookies) =>
+		cookies.split(/[=; ]/).some(looksRandom),
+	),
 	// Command lines.
-	rule(` -p(?<=(?:mysql|mariadb)${ARGUMENTS}-p)["']?`, `${SHELL_WORD}{3,200}`, "", isLiteral),
-	rule(
-		` -[pa] (?<=(?:sshpass|login|mongo\\w{0,8})${ARGUMENTS}-p |redis-cli${ARGUMENTS}-a )["']?`,
-		`${SHELL_WORD}{6,200}`,
-		"",
-		isLiteral,
-	),
-	rule(`curl${ARGUMENTS}(?:-u ?|--(?:proxy-)?user[ =])["']?[^\\s:]{0,100}:`, `${SHELL_WORD}{3,200}`, "", isLiteral),
+	rule(`${upToFlag("mysql|mariadb")}-p["']?`, `${SHELL_WORD}{3,200}`, "", isLiteral),
+	rule(`${upToFlag("sshpass|login|mongo|sqlcmd|redis-cli")}-[paP] ["']?`, `${SHELL_WORD}{6,200}`, "", isPassword),
+	rule(`${upToFlag("curl")}(?:-u ?|--(?:proxy-)?user[ =])["']?[^\\s:]{0,100}:`, `${SHELL_WORD}{3,200}`, "", isLiteral),
 	rule(`--[\\w-]{0,20}?(?:${SECRET}|pass|key|auth)[ =]["']?`, `${VALUE}{8,9999}`, "i", looksRandom),
-	rule(`--[\\w-]{0,20}?${PASSWORD}(?:=["']?| ["']| (?=\\S{0,200}\\d))`, `${SHELL_WORD}{4,200}`, "", isLiteral),
+	rule(`--[\\w-]{0,20}?${PASSWORD}(?:=["']?| (?=\\S{0,200}\\d))`, `${SHELL_WORD}{4,200}`, "", isLiteral),
 	// Labelled values.
-	rule(
-		`(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD|SECRET|TOKEN|(?:API|ACCESS|SECRET|PRIVATE)_?KEY)=(?:${QUOTE})?`,
-		`${SHELL_WORD}{6,9999}`,
-		"",
-		isLiteral,
-	),
+	rule(`(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD|SECRET)=(?:${QUOTE})?`, `${SHELL_WORD}{6,9999}`, "", isLiteral),
+	rule(`(?:TOKEN|(?:API|ACCESS|SECRET|PRIVATE)_?KEY)=(?:${QUOTE})?`, `${SHELL_WORD}{6,9999}`, "", isPassword),
 	rule(
 		`(?:_KEY|SECRET|TOKEN)(?:_[A-Z]{1,12})?(?<!_ID|_NAME|_URL|_PATH|_FILE)(?:=|: )(?:${QUOTE})?`,
 		`${VALUE}{8,9999}`,
 		"",
 		looksRandom,
 	),
-	rule(`${PASSWORD}${IS}${QUOTE}`, `[^\\s"'\`\\\\]{6,200}(?=${QUOTE})`, "i", isLiteral),
-	rule(`${PASSWORD}${IS}`, `${VALUE}{6,200}`, "i", looksChosen),
+	rule(`(?:${PASSWORD}(?:${IS}| )|identified by (?='))${QUOTE}`, `[^\\s"'\`\\\\]{6,200}(?=${QUOTE})`, "i", isLiteral),
+	rule(`(?:${PASSWORD}|pwd|-passin pass)${IS}`, `${VALUE}{6,200}`, "i", looksChosen),
 	rule(`${SECRET}(?:_base)?${IS}(?:${QUOTE})?`, `${VALUE}{8,9999}`, "i", looksRandom),
+	rule(`(?:${PASSWORD}|_key|_token) `, "[A-Za-z0-9+/]{12,9999}", "i", looksRandom),
 ];
 
-/** From the BEGIN line to the END line, or to the end of what a key could fill if the output was cut before that. */
-const PRIVATE_KEY =
-	/(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)((?:[^-]|-(?!----)){40,16000})(?=(-----END)|)/g;
+/** A BEGIN line, or else the way that each format's first line of key material starts, as `grep` may show it alone. */
+const KEY_START =
+	"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----|MII(?=\\w{2,4}IBA[AD])|b3BlbnNzaC1rZXktdjE|MHcCAQEE|MIGHAgEA";
+/** Up to the END line, or to the end of what a key could fill if the output was cut before that. */
+const PRIVATE_KEY = new RegExp(`(${KEY_START})((?:[^-]|-(?!----)){30,16000})(?=(-----END)|)`, "g");
 const KEY_MATERIAL = /[A-Za-z0-9+/]{30,}={0,2}/g;
 
 /** Each line may start with a file name, a line number or a diff's sign, so the key is found by its long random runs. */
 function maskPrivateKeys(text: string): string {
-	return text.replace(PRIVATE_KEY, (whole, begin: string, body: string, end?: string) => {
-		const last = [...body.matchAll(KEY_MATERIAL)].findLast(([run]) => looksRandom(run));
-		if (!last) return whole;
-		return begin + MASK + (end ? "" : body.slice(last.index + last[0].length));
+	return text.replace(PRIVATE_KEY, (_whole, start: string, body: string, end?: string) => {
+		const masked = body.replace(KEY_MATERIAL, (run) => (/[A-Z]/.test(run) && !isName(run) ? MASK : run));
+		// The last line of a key can be too short to tell.
+		return start + (end && masked !== body ? MASK : masked);
 	});
 }
 
