@@ -120,6 +120,11 @@ test.each([
 	expect(await conversationOf([user("Start."), ...exchange, ...laterWork(25)], { budget: 3000 })).toContain(question);
 });
 
+test("the options of a question stay when more of its reply is shown", async () => {
+	const asking = reply(`${"The cache is slow.\n".repeat(400)}\nEither:\nA) Rename it\nB) Wrap it\n\nWhich?`);
+	expect(await conversationOf([asking, user("B"), ...laterWork(2)], { budget: 2000 })).toMatch(/is slow[\s\S]*Wrap it/);
+});
+
 test("a text sent as A, then B, then A ends on A, and its boilerplate stands once", async () => {
 	const config = (value) =>
 		user(["Use this:", ...times(20, (n) => `option_${n}: value_${n}`), `dry: ${value}`].join("\n"));

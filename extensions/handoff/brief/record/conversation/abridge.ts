@@ -12,20 +12,23 @@ const SENTENCE_TOKENS = 70;
 /** A line stands out from a pasted log if it is this many times rarer than the median line. */
 const STANDS_OUT = 3;
 
+type Picker = (lines: Line[]) => Line[];
+
 /**
- * Keeps the first and the last line, since requests and conclusions stand there. Then come the outline of a numbered
- * list, the lines that `pick` finds telling, and as much as fits from the top.
+ * Keeps the `essential` lines, and the first and the last, since requests and conclusions stand there. Then come the
+ * outline of a numbered list, the `telling` lines, and as much as fits from the top.
  */
-export function abridge(text: string, limit: number, pick: (lines: Line[]) => Line[] = rareLines): string {
+export function abridge(text: string, limit: number, telling: Picker = rareLines, essential?: Picker): string {
 	if (tokens(text) <= limit) return text;
 	const lines = outlineOf(text);
-	const numbered = lines.filter(({ number }) => number !== undefined);
-	return withLines(
-		lines,
-		[...lines.slice(0, 1), ...lines.slice(-1), ...numbered, ...pick(lines).filter((line) => !line.introduces)],
-		limit,
-		lines,
-	);
+	const wanted = [
+		essential?.(lines) ?? [],
+		lines.slice(0, 1),
+		lines.slice(-1),
+		lines.filter(({ number }) => number !== undefined),
+		telling(lines).filter((line) => !line.introduces),
+	];
+	return withLines(lines, wanted.flat(), limit, lines);
 }
 
 function rareLines(lines: Line[]): Line[] {

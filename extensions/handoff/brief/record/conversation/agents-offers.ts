@@ -7,6 +7,7 @@ import { abridge } from "./abridge.ts";
 import { offerOf } from "./offer.ts";
 import { type Line, outlineOf } from "./outline.ts";
 import { choicesIn, chosenLines, openPlans } from "./plans.ts";
+import { neighbourOf, questionIn } from "./question.ts";
 
 /** What is left of a message's worth for each later reply, and of notes' for each later set of them. */
 const FADING = { reply: 0.8, notes: 0.7 };
@@ -80,7 +81,9 @@ export function agentsOffers(source: Source): Offer[] {
 			...chosenLines(lines, choices),
 			...telling.flatMap((nth) => lines[nth] ?? []),
 		];
-		const cut = (text: string, limit: number): string => abridge(text, limit, pick);
+		const next = facts.conversation[neighbourOf(facts.conversation, place, 1)];
+		const question = (lines: Line[]): Line[] => (next?.kind === "user" ? questionIn(lines, next.text) : []);
+		const cut = (text: string, limit: number): string => abridge(text, limit, pick, question);
 		return formsOf(speech, bearing).map((form) => ({ ...offerOf(speech, place, source), cut, ...form }));
 	});
 }

@@ -7,7 +7,7 @@ import { distinctness } from "./distinctness.ts";
 import { offerOf } from "./offer.ts";
 import { outlineOf } from "./outline.ts";
 import { openPlans } from "./plans.ts";
-import { questionIn } from "./question.ts";
+import { neighbourOf, questionIn } from "./question.ts";
 
 const TOKENS = { short: 110, label: 3, question: 90, questionnaire: 400, repeatedText: 75 };
 /** How much of the budget the short forms may fill at each worth. Any more of them are a detail. */
@@ -72,13 +72,15 @@ function withoutRepeats(text: string, laterLines: Set<string>): Offer["cut"] {
 
 function questionBefore(place: number, source: Source): Offer | undefined {
 	const { conversation } = source.facts;
-	// A goal can answer the last reply, and the notes of its handoff stand between them.
-	let askedAt = place - 1;
-	while (["notes", "extension"].includes(conversation[askedAt]?.kind ?? "")) askedAt--;
+	const askedAt = neighbourOf(conversation, place, -1);
 	const [asked, answer] = [conversation[askedAt], conversation[place]];
-	if (!asked || !answer) return undefined;
+	if (!asked || !answer || isUsers(asked)) return undefined;
 	const offer = { ...offerOf(asked, askedAt, source), worth: 0 };
 	if (asked.kind === "question") return { ...offer, most: TOKENS.questionnaire };
-	const write = (asked.kind === "reply" || asked.kind === "proposal") && questionIn(asked.text, answer.text);
-	return write ? { ...offer, most: TOKENS.question, cut: (_text, limit) => write(limit) } : undefined;
+	const lines = outlineOf(asked.text);
+	const question = questionIn(lines, answer.text);
+	// The heading that a closing question happens to follow is no part of it.
+	for (const line of question) if (line.parent?.isHeading && !line.isItem) line.parent = undefined;
+	const cut = (_text: string, limit: number): string => withLines(lines, question, limit);
+	return question.length > 0 ? { ...offer, most: TOKENS.question, cut } : undefined;
 }
