@@ -1,6 +1,6 @@
 /** `--stay`, `--cwd`, `--out` and `--copy`, and the way back by `/handoff-import`. */
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { bash } from "./support/agents.ts";
 import { act, choose, count, gate, KEY, open, scratch, started, VETO_ONCE } from "./support/fixtures.ts";
@@ -135,6 +135,7 @@ test("a file that appears while the notes are written is left alone, and the bri
 		"Somebody's own.",
 		expect.stringContaining("SCRIPTED-NOTES"),
 	]);
+	rmSync(dirname(spare), { recursive: true });
 });
 
 test.skipIf(process.platform !== "linux")("--copy puts the brief on the clipboard", async () => {

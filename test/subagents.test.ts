@@ -29,6 +29,7 @@ describe.each([
 			"agent/agents/helper.md",
 			"---\nname: helper\ndescription: Helps.\ntools: read\n---\nYou are CHILD-AGENT.",
 		);
+		world.env.TMPDIR = world.root;
 		const child = gate(world, isChild);
 		return { world, child: { ...child, finish: () => child.release({ text: "CHILD-RESULT" }) } };
 	}

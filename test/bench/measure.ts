@@ -4,19 +4,23 @@ import { join } from "node:path";
 import { inputCost } from "../support/meter.ts";
 import { createWorld, until } from "../support/world.ts";
 
-/** Assumed output lengths, in tokens. */
-export const NOTES_TOKENS = 800;
-export const SUMMARY_TOKENS = 3000;
+/** The lengths of model-written notes and of the same model's compaction summaries, in tokens. */
+export const NOTES_TOKENS = 340;
+export const SUMMARY_TOKENS = 1100;
 
 const PROBE = `import { renameSync, writeFileSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-export default (pi) => pi.registerCommand("probe", { handler: async () => {
+const probe = async () => {
 	setFlagsFromString("--expose-gc");
 	runInNewContext("gc")();
 	writeFileSync("probe.tmp", JSON.stringify({ peak: process.resourceUsage().maxRSS / 1024, heap: process.memoryUsage().heapUsed / 2 ** 20 }));
 	renameSync("probe.tmp", "probe.json");
-} });`;
+};
+export default (pi) => {
+	pi.registerCommand("probe", { handler: probe });
+	pi.registerCommand("probe-nothing", { handler: async () => {} });
+};`;
 
 export const prose = (tokens) => `## Next Steps\n${"scripted text\n".repeat(tokens)}`.slice(0, tokens * 4);
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
@@ -47,8 +51,8 @@ export async function memory(world, send) {
 
 export async function measure(world, action) {
 	const [before, start] = [world.requests.length, performance.now()];
-	await action();
-	return tally(world.requests.slice(before), performance.now() - start);
+	const value = await action();
+	return { ...tally(world.requests.slice(before), performance.now() - start), value };
 }
 
 /** Local time is the wall time less the scripted provider's own. */

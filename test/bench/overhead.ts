@@ -1,20 +1,32 @@
 /** What the package costs when it is not handing off, and over a long relay. */
 import { relayAgent } from "../support/agents.ts";
 import { startRpc } from "../support/pi.ts";
+import { reply, sessionText, user } from "../support/sessions.ts";
 import { hasProgram, startTui } from "../support/tui.ts";
 import { PACKAGE, until } from "../support/world.ts";
 import { inWorld, measure, median, memory, printTable } from "./measure.ts";
 
-const REPEATS = 15;
+const REPEATS = 25;
+
+/** Leaves an interrupted relay among 2,000 sessions, which pi has to mention as it starts. */
+async function crowd(world) {
+	const text = sessionText([user("Hello."), reply("Hi.")], { cwd: world.project });
+	for (let n = 0; n < 2000; n++) world.write(`sessions/${n}.jsonl`, text);
+	const pi = await startRpc(world);
+	await pi.say("/handoff-relay Work.");
+	await pi.kill();
+}
 
 export async function benchOverhead(text) {
 	const rows = [];
-	for (const [label, packages] of [
+	for (const [label, packages, prepare] of [
 		["pi alone", []],
 		["with pi-handoff", [PACKAGE]],
+		["and a stopped relay among 2,000 sessions", [PACKAGE], crowd],
 	]) {
-		// The probe is loaded in both, so that neither is spared the start of pi's extension loader.
+		// The probe is loaded in all, so that none is spared the start of pi's extension loader.
 		await inWorld({ packages }, text, async (world, file) => {
+			await prepare?.(world);
 			const [starts, turns] = [[], []];
 			for (let run = 0; run < REPEATS; run++) {
 				const start = performance.now();
@@ -24,7 +36,7 @@ export async function benchOverhead(text) {
 			}
 			const pi = await startRpc(world, ["--session", file, "--model", "scripted/main"]);
 			for (let run = 0; run < REPEATS; run++) turns.push((await measure(world, () => pi.say("Hello."))).localMs);
-			rows.push([label, median(starts), median(turns), world.requests[0].total]);
+			rows.push([label, median(starts), median(turns), world.requests.at(-REPEATS).total]);
 		});
 	}
 	printTable("Start and ordinary turns (medians)", ["", "Warm start, ms", "Turn, ms", "Request tokens"], rows);

@@ -92,7 +92,6 @@ export async function createWorld({
 		env: {
 			PATH: `${dirname(process.execPath)}:${process.env.PATH}`,
 			HOME: root,
-			TMPDIR: root,
 			LANG: "C.UTF-8",
 			PI_OFFLINE: "1",
 			PI_CODING_AGENT_DIR: home,
