@@ -128,6 +128,7 @@ test.each([
 	"--- PASS: TestOAuth2 (0.00s)",
 	"PWD=/Users/dev1/shop",
 	"apiKey: myApiKey,",
+	"const apiKey = this._options.apiKey;",
 	"mkdir -p build/out2",
 	"const token = await getAccessToken2(user);",
 	"password: string;",

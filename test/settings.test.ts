@@ -19,7 +19,7 @@ test("each bad setting gets one warning that names it, and the default", async (
 	};
 	const { pi, requests } = await started({ settings: { handoff } });
 	await pi.hop();
-	expect(await askOf(pi, requests)).toContain("Fewer than 200 words");
+	expect(await askOf(pi, requests)).toContain("At most 180 words");
 	expect(pi.notices().filter((notice) => notice.startsWith("Setting"))).toEqual([
 		expect.stringMatching(/handoff\.onCompaction must be .* not "always"/),
 		expect.stringMatching(/handoff\.offerSeconds must be a number/),

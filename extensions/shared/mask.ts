@@ -28,8 +28,8 @@ const SHORTEST_HUMP = 3.2;
 
 /** An identifier, a property path or a branch name. */
 function isName(value: string): boolean {
-	// Keys of letters alone are longer than this.
-	if (/^[A-Za-z_.]{1,15}$/.test(value)) return true;
+	// A key of letters alone is longer than this, and has no dots.
+	if (/^[A-Za-z_]{1,15}$|^[A-Za-z_]+\.[A-Za-z_.]+$/.test(value)) return true;
 	return value.split(/[-_./!=*]/).every((part) => {
 		const humps = part.match(/[A-Z]?[a-z]+|[A-Z]{1,4}(?![a-z])|[A-Z]/g)?.length ?? 0;
 		const isMixedCase = /[a-z][A-Z]|[A-Z]{2}[a-z]/.test(part);
