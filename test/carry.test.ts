@@ -3,8 +3,8 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { bash } from "./support/agents.ts";
-import { act, extension, open, started, toolsOf } from "./support/fixtures.ts";
-import { startRpc } from "./support/pi.ts";
+import { act, extension, open, scratch, started, toolsOf } from "./support/fixtures.ts";
+import { runPrint, startRpc } from "./support/pi.ts";
 import { reply, user } from "./support/sessions.ts";
 import { entriesOf, PACKAGE, PI_PACKAGE } from "./support/world.ts";
 
@@ -122,4 +122,13 @@ test.each([
 	await pi.prompt("/plan");
 	const { request, details, states } = await successorOf(pi, `/handoff --writer none ${flags} go on`);
 	expect([toolsOf(request).includes("write"), details.leftBehind, states]).toEqual([true, ["plan-mode"], []]);
+});
+
+test("an entry that is not JSON does not stop a handoff under --no-session", async () => {
+	const odd = extension(
+		`pi.on("agent_start", () => { const data = {}; data.self = data; pi.appendEntry("loop", data); });`,
+	);
+	const world = await scratch({ after: [odd] });
+	expect((await runPrint(world, ["FIRST-WORDS", "/handoff --writer none"], ["--no-session"])).code).toBe(0);
+	expect(world.requests[1].conversation).toContain("FIRST-WORDS");
 });

@@ -145,10 +145,12 @@ test("works with --no-session", async () => {
 	expect(world.sessionFiles()).toEqual([]);
 });
 
-test("adds at most 400 tokens to an ordinary request", async () => {
+test("adds at most 400 tokens to an ordinary request, also in a session with a parent", async () => {
 	const [bare, loaded] = await Promise.all(
-		[[], [PACKAGE]].map(async (packages) => (await open({ packages })).pi.say("Hello.")),
+		[[], [PACKAGE]].map(async (packages) =>
+			(await open({ packages })).pi.say("Hello. **Parent session:** `/old.jsonl`"),
+		),
 	);
-	expect(loaded.text).toContain("Suggest `/handoff");
+	expect(loaded.text).toMatch(/Suggest `\/handoff[\s\S]*continues earlier ones/);
 	expect(loaded.total - bare.total).toBeLessThanOrEqual(400);
 });

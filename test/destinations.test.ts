@@ -7,7 +7,7 @@ import { act, choose, count, gate, KEY, open, scratch, started, VETO_ONCE } from
 import { generateSession } from "./support/generate.ts";
 import { callTool, runPrint, startRpc } from "./support/pi.ts";
 import { reply, user } from "./support/sessions.ts";
-import { entriesOf, until } from "./support/world.ts";
+import { entriesOf, PACKAGE, until } from "./support/world.ts";
 
 const PAST = [user(`Never touch the vendor folder. Deploy with ${KEY}.`), reply("Understood.")];
 
@@ -213,3 +213,11 @@ test.each([1, 3000])(
 		expect(parts.map((part) => count(conversation, part))).toEqual([1, 1, 1]);
 	},
 );
+
+test("a side session keeps its model where this package is not installed", async () => {
+	const { pi, world } = await open({ items: PAST });
+	const path = await sideSession(pi, "--model second/far go on");
+	const { command } = world;
+	world.command = (args) => command(args).filter((word) => word !== "-e" && word !== PACKAGE);
+	expect((await (await startRpc(world, ["--session", path])).state()).model.id).toBe("far");
+});

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { bash, busyAgent, handoffCall, relayAgent } from "./support/agents.ts";
-import { count, gate, open, scratch, VETO_ONCE } from "./support/fixtures.ts";
+import { count, gate, open, scratch, started, VETO_ONCE } from "./support/fixtures.ts";
 import { inputCost, PRICE } from "./support/meter.ts";
 import { callTool, runPrint, startRpc } from "./support/pi.ts";
 import { until } from "./support/world.ts";
@@ -139,4 +139,11 @@ test("bad limits and models are refused before any request", async () => {
 	for (const [input, message] of Object.entries(cases))
 		expect(await pi.told(`/handoff-relay ${input}`)).toEqual([expect.stringMatching(message)]);
 	expect(requests).toEqual([]);
+});
+
+test("begun while a draft waits, it starts from that draft", async () => {
+	const { pi } = await started();
+	await pi.draft("/handoff port the lexer");
+	const { conversation } = await pi.say("/handoff-relay");
+	expect(conversation).toMatch(/<relay-task>\nport the lexer[\s\S]*# port the lexer[\s\S]*SCRIPTED-NOTES/);
 });

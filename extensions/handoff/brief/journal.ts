@@ -53,13 +53,17 @@ function sinceConversation(branch: SessionEntry[]): SessionEntry[] {
 	return branch.slice(last + 1);
 }
 
-export function hasConversation({ sessionManager }: ExtensionContext): boolean {
-	return sessionManager.getEntries().some((entry) => entry.type === "message" && entry.message.role === "user");
+function hasMessageBy({ sessionManager }: ExtensionContext, ...roles: string[]): boolean {
+	return sessionManager.getEntries().some((entry) => entry.type === "message" && roles.includes(entry.message.role));
+}
+
+export function hasConversation(ctx: ExtensionContext): boolean {
+	return hasMessageBy(ctx, "user", "assistant");
 }
 
 /** What this session arrived with, as long as its draft has not been sent. */
 export function waitingArrival(ctx: ExtensionContext): Arrival | undefined {
-	return hasConversation(ctx) ? undefined : arrivalOf(ctx.sessionManager.getEntries());
+	return hasMessageBy(ctx, "user") ? undefined : arrivalOf(ctx.sessionManager.getEntries());
 }
 
 /** A handoff opened this session, and its agent has not answered or done anything yet. */

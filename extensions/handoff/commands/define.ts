@@ -20,7 +20,7 @@ interface Definition<F extends Flags> extends Pick<Command, "onSettled"> {
 }
 
 export function defineCommand<F extends Flags>({ usage, firstWord, run, onSettled, ...own }: Definition<F>): Command {
-	const flags = { ...own.flags, help: { help: "show this", alone: [] } };
+	const flags = { ...own.flags, help: { help: "show this" } };
 	return {
 		onSettled,
 		complete: (ctx, input) => complete(ctx, input, flags, firstWord),

@@ -64,6 +64,11 @@ function prepareFile(
 	mkdirSync(dirname(path), { recursive: true });
 	checkWritable(path);
 	return (delivery, isSide) => {
+		// This package may not be installed where the session opens, and pi would then use its default model.
+		const { models, level } = delivery.brief.setup;
+		const [provider = "", ...id] = models[0]?.split("/") ?? [];
+		manager.appendModelChange(provider, id.join("/"));
+		manager.appendThinkingLevelChange(level);
 		fillSuccessor(manager, parent, delivery, isSide);
 		// pi itself would write nothing before the first message.
 		replaceFile(

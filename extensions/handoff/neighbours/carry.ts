@@ -67,7 +67,16 @@ function carry({ manager, parent, arrival }: Successor, rules: Rules, isElsewher
 
 /** An entry that names others by their ids is only right in its own session. */
 function isPortable({ data }: CustomEntry, ids: Set<string>): boolean {
-	return Buffer.byteLength(JSON.stringify(data) ?? "") <= MOST_BYTES && !stringsIn(data).some((text) => ids.has(text));
+	return sizeOf(data) <= MOST_BYTES && !stringsIn(data).some((text) => ids.has(text));
+}
+
+/** Under `--no-session`, pi has not checked that an entry can be written as JSON. */
+function sizeOf(data: unknown): number {
+	try {
+		return Buffer.byteLength(JSON.stringify(data) ?? "");
+	} catch {
+		return Number.POSITIVE_INFINITY;
+	}
 }
 
 /**
@@ -78,10 +87,11 @@ function modeWasLeft(left: CustomEntry[], copiedCount: number, toolsOff: string[
 	return left.some(({ data }) => copiedCount === 0 || stringsIn(data).some((text) => toolsOff.includes(text)));
 }
 
-function stringsIn(value: unknown): string[] {
+function stringsIn(value: unknown, seen = new Set<object>()): string[] {
 	if (typeof value === "string") return [value];
-	if (typeof value !== "object" || value === null) return [];
-	return Object.entries(value).flatMap(([key, inner]) => [key, ...stringsIn(inner)]);
+	if (typeof value !== "object" || value === null || seen.has(value)) return [];
+	seen.add(value);
+	return Object.entries(value).flatMap(([key, inner]) => [key, ...stringsIn(inner, seen)]);
 }
 
 function lastTodoResult(branch: SessionEntry[]): ToolResultMessage | undefined {

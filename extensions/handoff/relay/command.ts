@@ -4,6 +4,7 @@ import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { modelNames, resolveModel, sessionModel } from "../../shared/models.ts";
 import { FORMAT_VERSION, type Relay } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
+import { paragraphs } from "../../shared/text.ts";
 import { DEFAULT_GOAL } from "../brief/draft.ts";
 import { freshUnsentBrief, hasConversation, waitingArrival } from "../brief/journal.ts";
 import { type Command, defineCommand } from "../commands/define.ts";
@@ -56,12 +57,15 @@ export function relayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, w
 		if (active) {
 			throw new Error(`A relay is already on (${describeRelay(active)}); --resume continues it and --off ends it.`);
 		}
-		if (!task && !hasConversation(ctx)) throw new Error("A relay needs a task: /handoff-relay <task>.");
-		const text = task || DEFAULT_GOAL;
+		const waiting = waitingArrival(ctx);
+		if (!task && !waiting && !hasConversation(ctx)) throw new Error("A relay needs a task: /handoff-relay <task>.");
+		const text = task || waiting?.goal || DEFAULT_GOAL;
 		const limits = { step: 0, maxSteps: DEFAULT_STEPS, spent: 0 };
 		await turnOn(ctx, { version: FORMAT_VERSION, task: maskAndStripEscapes(text), ...limits, ...changes });
-		authorship.vouchFor(text);
-		await sendRelayPrompt(pi, ctx, text);
+		// A draft that waits has had to make way for this command in the editor.
+		const prompt = waiting ? paragraphs(waiting.draft, task) : text;
+		authorship.vouchFor(prompt);
+		await sendRelayPrompt(pi, ctx, prompt);
 	}
 
 	async function resume(ctx: ExtensionCommandContext, flags: Given, changes: Partial<Relay>): Promise<void> {
