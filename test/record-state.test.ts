@@ -69,9 +69,7 @@ test("calls stand in order, with those inside a script and those that did not en
 test("a command that recurs stands once, in its latest form, while searches do not count", async () => {
 	const rounds = times(3, (n) => [...chores(1), ...run(`cd /project && zork verify && git commit -m "Step ${n}"`)]);
 	const commands = section(await recordOf([user("Go."), rounds, chores(30), reply("Done.")]), "Earlier commands");
-	expect(commands.match(/\[recurs.*/g)).toEqual([
-		'[recurs, exit 0, many edits ago] `zork verify && git commit -m "Step 2"`',
-	]);
+	expect(commands.match(/\[recurs.*/g)).toEqual(['[recurs, long ago] `zork verify && git commit -m "Step 2"`']);
 });
 
 test("excerpts hold the names in the goal and the notes, with their source and age, and nothing else", async () => {

@@ -8,7 +8,9 @@ import { type Offer, type Section, WORTH } from "../section.ts";
 import { commandOf, endingOf, fromProject, habitsIn, outputOf, storedForm } from "../shell.ts";
 import { latestSteps } from "./latest.ts";
 
-const MOST = { recurring: 8, recent: 5, laterChanges: 15 };
+const MOST = { recurring: 8, recent: 5 };
+/** A run is old once files have changed since, and this many changes and commands have followed it. */
+const OLD_AFTER = 20;
 const TOKENS = { command: 70, output: 30, storedOutput: 60 };
 /** What is left of the worth of a command that was run once, for each later one. */
 const FADING = 0.9;
@@ -46,7 +48,8 @@ export function collectCommands(steps: Step[], earlier: Run[]): Run[] {
 			line: commandOf(call) ?? "",
 			runs: 1,
 			weight: changes > (runs[at - 1]?.changes ?? 0) ? WEIGHT.afterChange : 1,
-			stored: () => storedRun(call, script, allChanges - changes > MOST.laterChanges),
+			stored: () =>
+				storedRun(call, script, allChanges > changes && allChanges - changes + runs.length - at > OLD_AFTER),
 		})),
 	];
 	const kept = recurring(all);
@@ -68,12 +71,11 @@ function runsIn(steps: Step[]): { call: Call; script: Call; changes: number }[] 
 		);
 }
 
-/** A command inside a script has no output but the script's. Old output would show failures long since fixed. */
+/** A command inside a script has no output but the script's. An old outcome would show failures long since fixed. */
 function storedRun(call: Call, script: Call, isOld: boolean): Omit<Run, "runs"> {
-	const output = isOld ? "" : maskAndStripEscapes(outputOf(call.text ? call : script));
-	const ending = [endingOf(call), call !== script && "in a script", isOld && "many edits ago"]
-		.filter(Boolean)
-		.join(", ");
+	if (isOld) return { command: storedForm(call), ending: "long ago", output: "" };
+	const output = maskAndStripEscapes(outputOf(call.text ? call : script));
+	const ending = [endingOf(call), call !== script && "in a script"].filter(Boolean).join(", ");
 	return { command: storedForm(call), ending, output: lastLines(output, TOKENS.storedOutput) };
 }
 
