@@ -26,9 +26,10 @@ export function layOut(sections: Section[], source: Source): string {
 		const heading = [`## ${section.title}`, section.intro?.(source)].filter(Boolean).join("\n");
 		return { section, heading, offers: section.offers(source), entries: new Map(), size: 0 };
 	});
+	const least = (source.notes ? WORTH.leastBesideNotes : WORTH.least) / roominess(source) ** 2;
 	const queue = parts
 		.flatMap((part) => part.offers.map((offer) => ({ part, offer })))
-		.filter(({ offer }) => offer.worth >= WORTH.least / roominess(source) ** 2)
+		.filter(({ offer }) => offer.worth >= least)
 		.sort((a, b) => b.offer.worth - a.offer.worth);
 	const shownLines = new Set<string>();
 	const reserve = source.budget * RESERVED_SHARE + tokens(source.notes);

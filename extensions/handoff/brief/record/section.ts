@@ -74,8 +74,10 @@ export const WORTH = {
 	recent: 60,
 	/** Long lists and long pastes in full. */
 	detail: 35,
+	/** Anything worth less would only distract from a model's notes. */
+	leastBesideNotes: 34,
 	/** Anything worth less would only fill the room. */
-	least: 22,
+	least: 20,
 };
 
 /** The budget for which lengths and worths were tuned. */

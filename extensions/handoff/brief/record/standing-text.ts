@@ -5,15 +5,13 @@ import { type Passage, passagesOf } from "../../../shared/ranking/passages.ts";
 import { type Call, callsOf, fullText, type Step, subjectOf } from "../../../shared/steps.ts";
 import { head, tokens } from "../../../shared/text.ts";
 import { changedBy, editOf } from "../../../shared/touched-files.ts";
-import { isAsking, isRemark } from "./conversation/speeches.ts";
+import { holdsFinding, isAsking, isRemark } from "./conversation/speeches.ts";
 import { commandOf, habitsIn } from "./shell.ts";
 
 /** How far back passages are taken from. It is about what a full context window holds, and it bounds the time. */
 const SEARCHED_TOKENS = 200_000;
 /** A shorter piece of replaced text could stand anywhere. */
 const TELLING_LENGTH = 8;
-/** A shorter remark of the agent's holds no finding. */
-const TELLING_REMARK_TOKENS = 30;
 /** A longer command, such as a script, is quoted like output. */
 const LONG_SUBJECT_TOKENS = 60;
 const PASSAGE_LENGTH = 400;
@@ -59,8 +57,7 @@ export function standingExcerpts(steps: Step[], cwd: string): Excerpt[] {
 }
 
 function standingText(step: Step, later: Later): string {
-	if (step.kind === "agent")
-		return isRemark(step) && !step.interrupted && tokens(step.text) > TELLING_REMARK_TOKENS ? step.text : "";
+	if (step.kind === "agent") return isRemark(step) && !step.interrupted && holdsFinding(step) ? step.text : "";
 	// Answers stand in the conversation, and a lookup holds the text of other sessions.
 	if (step.kind !== "tool" || isAsking(step) || step.name === "session_query") return "";
 	const habits = habitsOf(step);

@@ -17,7 +17,7 @@ const UNCLOSED_AGEING = 0.3;
 /** A reply counts as the last one while less than this came after it. */
 const LAST_REPLY_AGE = 0.5;
 /** The worth that full bearing on the goal adds, and that findings or a plan have over a report. */
-const BONUS = { bearing: 30, proposal: 4 };
+const BONUS = { bearing: 24, proposal: 4 };
 /** What a reply from the middle of a run is worth, beside a closing one. */
 const UNCLOSED_WORTH = 0.7;
 /** Bearing is measured against the second best message plus this, so that the best of weak matches is not a strong one. */
@@ -70,9 +70,11 @@ export function agentsOffers(source: Source): Offer[] {
 		const recency = WORTH.recent * FADING.reply ** age + (speech.kind === "proposal" ? BONUS.proposal : 0);
 		const asReply = (recency + relevance) * (isClosing ? 1 : UNCLOSED_WORTH);
 		const asPlan = WORTH.lastReply * (plans.get(speech) ?? 0);
-		return asPlan > asReply
-			? withLonger(asPlan, SHORT_TOKENS.plan, budget)
-			: withLonger(asReply, SHORT_TOKENS.reply, budget);
+		if (asPlan > asReply) return withLonger(asPlan, SHORT_TOKENS.plan, budget);
+		// Half of an old reply reads worse than its gist, or than all of it.
+		return withLonger(asReply, SHORT_TOKENS.reply, budget).filter(
+			({ most }, at) => at === 0 || tokens(speech.text) <= most,
+		);
 	}
 
 	return newestFirst.flatMap(([place, speech], at) => {

@@ -10,8 +10,8 @@ const LONE_NUMBER = /(?<![\w.#/:]|[^\d]-)\d{1,2}(?![\w/%]|[.:]\d)/g;
 const LIKELIHOOD = { namedByGoal: 1, chosenFrom: 0.9, proposed: 0.8 };
 /** Each newer list with the same sign makes it likelier that an older one is finished. */
 const FADING_PER_LIST = 0.6;
-/** So does each later request, for a list that was only proposed. */
-const FADING_PER_REQUEST = 0.9;
+/** So does each later request. */
+const FADING_PER_REQUEST = { proposed: 0.85, chosenFrom: 0.975 };
 /** A choice comes soon after its list. */
 const REQUESTS_TO_CHOOSE = 3;
 
@@ -43,7 +43,8 @@ export function openPlans(speeches: Speech[], goal: string): Map<Speech, number>
 		}
 		if (speech.kind !== "user") continue;
 		laterChoices = [plans.has(speech) ? [] : choicesIn(speech.text), ...laterChoices].slice(0, REQUESTS_TO_CHOOSE);
-		likelihood.proposed *= FADING_PER_REQUEST;
+		likelihood.proposed *= FADING_PER_REQUEST.proposed;
+		likelihood.chosenFrom *= FADING_PER_REQUEST.chosenFrom;
 	}
 	return plans;
 }

@@ -11,8 +11,9 @@ import type { Source } from "../section.ts";
 /** Matches the end of a tool's name, since MCP servers and packages put their own before it. */
 const ASK_TOOL =
 	/(?:^|[_.:/-])(?:ask(?:[_-]?(?:user|human)\w*|\w*questions?)?|questions?|questionnaire|interview|request_?user_?input)$/i;
-/** Shorter text between tool calls only announces them. */
+/** Text between tool calls is a remark up to the first length, and only announces them up to the second. */
 const REMARK_TOKENS = 150;
+const ANNOUNCEMENT_TOKENS = 30;
 const ABOUT_A_HANDOFF = /^handoff-(?:images|relay)/;
 const SUMMARIES = { notes: "at an earlier handoff", compaction: "at a compaction", branch: "on an abandoned branch" };
 /** No record can show more of one message. */
@@ -23,13 +24,21 @@ export function isRemark(step: Step): boolean {
 	return step.kind === "agent" && !step.isClosing && tokens(step.text) < REMARK_TOKENS;
 }
 
+export function holdsFinding(remark: Step): boolean {
+	return tokens(remark.text) > ANNOUNCEMENT_TOKENS;
+}
+
 export function isAsking(step: Step): boolean {
 	return step.kind === "tool" && step.outcome === "ok" && ASK_TOOL.test(step.name);
 }
 
 export function speechesOf(steps: Step[], referenceOf: Source["referenceOf"]): Speech[] {
 	let hasChangedFiles = false;
+	// Each compaction's summary takes in the one before.
+	const compactions = steps.filter((step) => step.kind === "summary" && step.source === "compaction");
+	const outdated = new Set(compactions.slice(0, -1));
 	return withoutReminders(steps).flatMap((step) => {
+		if (outdated.has(step)) return [];
 		hasChangedFiles ||= changedFilesOf([step]).length > 0;
 		const speeches = speechesIn(step, hasChangedFiles);
 		if (step.kind === "agent" && step.isClosing) hasChangedFiles = false;

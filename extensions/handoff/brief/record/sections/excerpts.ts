@@ -41,10 +41,13 @@ export const excerpts: Section = {
 				.flatMap((each) => (each.excerpt.step === excerpt.step ? each.excerpt : []));
 			const text = joined(ofStep);
 			const worth = WORTH.words * (score / (top + WEAK_SCORE)) ** FALL;
-			return { ...headOf(excerpt, source), worth, text, most: tokens(text), onlyIfNew: excerpt.text };
+			return { ...headOf(excerpt, source), worth, text, most: tokens(text), cut: uncut, onlyIfNew: excerpt.text };
 		});
 	},
 };
+
+/** A passage is short already. If it does not fit, it is left out. */
+const uncut = (text: string): string => text;
 
 /** A term counts for less each time that it is covered, so that the excerpts do not all say the same. */
 function bestFirst(source: Source): Candidate[] {

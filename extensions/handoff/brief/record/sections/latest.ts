@@ -2,7 +2,7 @@
 import { type Call, type Step, subjectOf } from "../../../../shared/steps.ts";
 import { clip } from "../../../../shared/text.ts";
 import { changedBy, editOf, readBy } from "../../../../shared/touched-files.ts";
-import { isAsking, isRemark } from "../conversation/speeches.ts";
+import { holdsFinding, isAsking, isRemark } from "../conversation/speeches.ts";
 import { lastLines } from "../lists.ts";
 import { type Offer, roominess, type Section, type Source, WORTH } from "../section.ts";
 import { commandOf, endingOf, fromProject, outputOf, storedForm } from "../shell.ts";
@@ -47,9 +47,9 @@ function offers(source: Source): Offer[] {
 			return [{ place, worth: WORTH.state * freshness, label: "the user's last message came here", text: "", most: 0 }];
 		}
 		if (isRemark(step)) {
-			return [
-				{ place, worth: WORTH.state * Math.sqrt(freshness), label: "agent", text: step.text, most: TOKENS.remark },
-			];
+			// A finding outlasts its calls, while a mere announcement makes no sense without them.
+			const worth = WORTH.state * (holdsFinding(step) ? Math.sqrt(freshness) : freshness);
+			return [{ place, worth, label: "agent", text: step.text, most: TOKENS.remark }];
 		}
 		if (step.kind !== "tool" || isAsking(step) || step.name === "handoff") return [];
 		// pi keeps no output of the calls inside a script, so they come before the script's own.
