@@ -86,6 +86,13 @@ test("an old reply arrives if it bears on the goal, and is no filler otherwise",
 	expect([unrelated.includes("allows two jobs"), tokens(unrelated) < 5000]).toEqual([false, true]);
 });
 
+test("the goal's few words find an old reply, however much the last replies say", async () => {
+	const wordy = (n) => reply(times(60, (word) => `colour${"abcdefghij"[n]}${"x".repeat(word)}`).join(" "));
+	const recent = times(6, (n) => [user(`Please change the next of the colours, number ${n + 100}`), wordy(n)]);
+	const items = [reply("Ghostty clamps contrast."), ...laterWork(15), recent];
+	expect(await conversationOf(items, { goal: "document the ghostty thing" })).toContain("clamps contrast");
+});
+
 test("a hidden result arrives as not the user's, and a mode's hidden reminder does not", async () => {
 	const hidden = (customType, content) => ({ type: "custom_message", customType, content, display: false });
 	const text = await conversationOf([

@@ -1,11 +1,11 @@
 /** Replies, earlier notes and what extensions sent, by their age and their bearing on the goal. */
 import { isUsers, type Speech } from "../../../../shared/facts.ts";
-import { sum, tokens } from "../../../../shared/text.ts";
-import { type Bearing, bearingOf } from "../bearing.ts";
+import { tokens } from "../../../../shared/text.ts";
 import { type Offer, type Source, WORTH } from "../section.ts";
 import { abridge } from "./abridge.ts";
+import { matchesOf } from "./matches.ts";
 import { offerOf } from "./offer.ts";
-import { type Line, outlineOf } from "./outline.ts";
+import type { Line } from "./outline.ts";
 import { choicesIn, chosenLines, openPlans } from "./plans.ts";
 import { neighbourOf, questionIn } from "./question.ts";
 
@@ -17,13 +17,9 @@ const UNCLOSED_AGEING = 0.3;
 /** A reply counts as the last one while less than this came after it. */
 const LAST_REPLY_AGE = 0.5;
 /** The worth that full bearing on the goal adds, and that findings or a plan have over a report. */
-const BONUS = { bearing: 24, proposal: 4 };
+const BONUS = { bearing: 32, proposal: 4 };
 /** What a reply from the middle of a run is worth, beside a closing one. */
 const UNCLOSED_WORTH = 0.7;
-/** Bearing is measured against the second best message plus this, so that the best of weak matches is not a strong one. */
-const WEAK_SCORE = 5;
-/** A line is telling if it scores this share of the best one in its message. */
-const TELLING_SHARE = 0.4;
 const SHORT_TOKENS = { reply: 130, plan: 330, notes: 400 };
 /** The most of a small budget for one short form. */
 const SHORT_SHARE = 0.25;
@@ -102,29 +98,4 @@ function withLonger(worth: number, most: number, budget: number): Form[] {
 		{ worth, most: Math.min(most, budget * SHORT_SHARE) },
 		...LONGER.map((form) => ({ worth: worth * form.worth, most: budget * form.share })),
 	];
-}
-
-/** For each message, its bearing on the goal from 0 to 1, and the positions of its telling lines, best first. */
-function matchesOf(speeches: Speech[], source: Source): { bearing: number; telling: number[] }[] {
-	const outlines = speeches.map(({ text }) => outlineOf(text));
-	const all = bearingOf(
-		outlines.flat().map(({ text }) => text),
-		source,
-	);
-	let start = 0;
-	const matches = outlines.map(({ length }) => {
-		start += length;
-		return matchOf(all.slice(start - length, start));
-	});
-	const [, secondBest = 0] = matches.map(({ score }) => score).sort((a, b) => b - a);
-	return matches.map(({ score, telling }) => ({ bearing: Math.min(1, score / (secondBest + WEAK_SCORE)), telling }));
-}
-
-function matchOf(lines: Bearing[]): { score: number; telling: number[] } {
-	const ranked = lines.map((terms, at) => ({ at, score: sum(terms.values()) })).sort((a, b) => b.score - a.score);
-	const least = (ranked[0]?.score ?? 0) * TELLING_SHARE;
-	return {
-		score: sum(new Map(lines.flatMap((terms) => [...terms])).values()),
-		telling: ranked.filter(({ score }) => score > least).map(({ at }) => at),
-	};
 }
