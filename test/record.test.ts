@@ -109,7 +109,7 @@ test("what is carried stays bounded over 50 hops, and keeps the first rule and a
 	const files = section(built.text, "Files");
 	const [, rest] = built.text.match(/\[(\d+) user messages left out/);
 	expect(sizes.at(-1)).toBeLessThan(Math.min(sizes[29] * 1.02, 250_000));
-	expect([built.text.includes("Never touch vendor."), usersWords(built.text).length + Number(rest)]).toEqual([
+	expect([built.text.includes("Never touch vendor."), count(built.text, "\n- [user") + Number(rest)]).toEqual([
 		true,
 		2001,
 	]);
