@@ -14,6 +14,8 @@ export interface Flag {
 	alone?: string[];
 	/** The flags that make no sense beside this one. */
 	excludes?: string[];
+	/** The flag sets a limit, so it must not pass for text when it is misplaced or mistyped. */
+	isLimit?: boolean;
 }
 export type Flags = Record<string, Flag>;
 export type Values<F extends Flags> = { [K in keyof F]?: F[K] extends { value: string } ? string : boolean };
@@ -28,6 +30,7 @@ interface Given {
 const FLAG = /\s*--([^\s=]+)(=?)/y;
 const VALUE = /"([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S*)/y;
 const GAP_BEFORE_VALUE = /\s+(?!--)(?=\S)/y;
+const FLAG_WITH_NUMBER = /(?<!\S)--([^\s=]+)[\s=]\$?\.?\d/g;
 const LONE_DASHES = /(?<!\S)--(?!\S)/;
 
 function matchAt(pattern: RegExp, input: string, at: number): RegExpExecArray | null {
@@ -80,7 +83,8 @@ export function splitArguments(input: string, flags: Flags): { given: Given[]; t
 }
 
 export function parseArguments<F extends Flags>(input: string, flags: F): { values: Values<F>; text: string } {
-	const { given, text } = splitArguments(input, flags);
+	const { given, text, isAllText } = splitArguments(input, flags);
+	if (!isAllText) refuseStrayLimits(text, flags);
 	const names = [...new Set(given.map(({ name }) => name))];
 	for (const { name, value } of given) {
 		const flag = flagNamed(flags, name);
@@ -97,6 +101,22 @@ export function parseArguments<F extends Flags>(input: string, flags: F): { valu
 		if (flag.alone && text) throw new Error(`--${name} takes no text. To keep it as text, put -- before the text.`);
 	}
 	return { values: Object.fromEntries(given.map(({ name, value }) => [name, value ?? true])) as Values<F>, text };
+}
+
+/** The same for a name whose letters are swapped or doubled, or whose dashes are wrong. */
+function lettersOf(name: string): string {
+	return [...new Set(name.toLowerCase().match(/[a-z]/g))].sort().join("");
+}
+
+function refuseStrayLimits(text: string, flags: Flags): void {
+	const limits = Object.keys(flags).filter((name) => flags[name]?.isLimit);
+	for (const [, typed = ""] of text.matchAll(FLAG_WITH_NUMBER)) {
+		const meant = limits.find((name) => lettersOf(name) === lettersOf(typed));
+		if (!meant) continue;
+		throw new Error(
+			`--${typed} would be taken as text. For a limit, put --${meant} first. To keep it as text, put -- before the text.`,
+		);
+	}
 }
 
 /** A value as it has to be typed. */

@@ -70,7 +70,8 @@ export class Relays {
 		save(this.#pi, "handoff-relay", { ...relay, ended: reason });
 		this.#hasJustEnded = true;
 		this.show(ctx);
-		tell(ctx, `Relay stopped: ${reason} (${describeRelay(relay)}). /handoff-relay --resume continues it.`, "warning");
+		const advice = `${isDiscarded ? "In this session, " : ""}/handoff-relay --resume continues it.`;
+		tell(ctx, `Relay stopped: ${reason} (${describeRelay(relay)}). ${advice}`, "warning");
 		this.release(ctx.cwd, isDiscarded).catch((error) => console.error(messageOf(error)));
 	}
 
