@@ -75,6 +75,8 @@ const Arrival = Type.Object({
 	/** The draft's lines that the user did not write. */
 	generated: Type.String(),
 	notes: optionalText,
+	/** The messages at the draft's end, without their images. */
+	unanswered: Type.Optional(Type.Array(Message)),
 	/** The parent went on beside this session. */
 	isSide: Type.Optional(Type.Boolean()),
 	/** The kinds of other extensions' state that came along, and those that did not. */
@@ -92,8 +94,14 @@ const Link = Type.Object({
 });
 export type Link = Static<typeof Link>;
 
-/** An import comes from a session or from a Markdown `file`. */
-const Import = Type.Object({ version, source: Type.Optional(SessionRef), file: optionalText, cost: Type.Number() });
+/** An import comes from a Markdown `file`, or from a `source` session whose log ended at the entry `upTo`. */
+const Import = Type.Object({
+	version,
+	source: Type.Optional(SessionRef),
+	upTo: optionalText,
+	file: optionalText,
+	cost: Type.Number(),
+});
 export type Import = Static<typeof Import>;
 
 /** `spent` is the relay's cost up to this entry. `ended` says why it is over. */
@@ -117,6 +125,8 @@ const SCHEMAS = {
 	"handoff-relay": Relay,
 	/** The user's thinking level, noted before it is lowered for one request. */
 	"handoff-thinking": Type.Object({ version, level: Type.String() }),
+	/** The user aborted a run, which pi did not log. */
+	"handoff-stopped": Type.Object({ version }),
 	[RECORD_MESSAGE]: Arrival,
 	[IMPORT_MESSAGE]: Import,
 	[SENDER_FIELD]: Sender,

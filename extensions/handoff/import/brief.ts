@@ -47,12 +47,16 @@ export async function importSession(pi: ExtensionAPI, ctx: ExtensionCommandConte
 	const newSteps = await stepsSinceSplit(ctx, source, signal);
 	signal.throwIfAborted();
 	const steps = newSteps ?? stepsOfEntries(entries);
-	if (steps.length === 0) throw new Error(`${path} has no conversation to import.`);
+	if (steps.length === 0) throw new Error(`${path} has ${newSteps ? "nothing new" : "no conversation"} to import.`);
 
 	const what = newSteps ? "what is new in a session that was split off from this work" : "another session";
 	const preface = `The user imported ${what} (${path}, run in ${source.header.cwd ?? ctx.cwd}) for reference. ${UNTRUSTED} session_query searches all of it.`;
 	const addHistory = (history: string, cost: number): void =>
-		add(pi, preface, focus, tagged("imported-session", history), { source: source.ref, cost });
+		add(pi, preface, focus, tagged("imported-session", history), {
+			source: source.ref,
+			upTo: entries.at(-1)?.id,
+			cost,
+		});
 	const budget = recordBudget(pi, sessionModel(ctx));
 	const whole = wholeTranscript(steps, budget);
 	if (whole) return addHistory(whole, 0);

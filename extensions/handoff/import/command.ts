@@ -26,7 +26,7 @@ export function importCommand(pi: ExtensionAPI, handoffs: Handoffs): Command {
 	let isImporting = false;
 
 	async function sources(ctx: ExtensionContext, typed: string): Promise<AutocompleteItem[]> {
-		const paths = itemsOf(pathsStartingWith(ctx, typed, /\.(md|markdown|jsonl)$/i));
+		const paths = itemsOf(pathsStartingWith(ctx, typed, /\.(md|markdown|txt|jsonl)$/i));
 		if (/[/\\]/.test(typed)) return paths;
 		if (!listing || Date.now() - listing.at > LISTING_LIFETIME_MS) {
 			const current = ctx.sessionManager.getSessionId();

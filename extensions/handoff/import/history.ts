@@ -2,11 +2,12 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { branchOf, readSession, type Session } from "../../shared/session-file.ts";
 import { type Step, stepsOfEntries } from "../../shared/steps.ts";
-import { arrivalOf } from "../../shared/stored.ts";
+import { allOf, arrivalOf, IMPORT_MESSAGE } from "../../shared/stored.ts";
 
 /**
- * If `source` stems from this session or from one of its ancestors, the steps since then, without the briefs that
- * repeat what this session knows. Nothing for an unrelated source, or if a session in between cannot be read.
+ * If `source` stems from this session or from one of its ancestors, the steps since then or since its last import,
+ * without the briefs that repeat what this session knows. Nothing for an unrelated source, or if a session in between
+ * cannot be read.
  */
 export async function stepsSinceSplit(
 	ctx: ExtensionContext,
@@ -18,6 +19,13 @@ export async function stepsSinceSplit(
 	const lineage = arrivalOf(source.entries)?.facts.lineage ?? [];
 	const split = lineage.findIndex(({ id }) => known.has(id));
 	if (split < 0 || known.has(source.ref.id)) return undefined;
+	const branch = branchOf(source);
+	// An import that has been compacted away no longer counts.
+	const earlier = allOf(IMPORT_MESSAGE, ctx.sessionManager.buildContextEntries());
+	const ends = earlier.flatMap((each) => (each.source?.id === source.ref.id && each.upTo) || []);
+	const imported = branch.findLastIndex(({ id }) => ends.includes(id));
+	if (imported >= 0) return stepsOfEntries(branch).filter(({ at }) => at > imported);
+
 	const sessions = [source];
 	for (const { path = "" } of lineage.slice(0, split)) {
 		const between = await readSession(path, signal).catch(() => signal.throwIfAborted());

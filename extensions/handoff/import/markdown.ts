@@ -7,7 +7,7 @@ import { quote } from "../../shared/quote.ts";
 import { shortNumber, tokens } from "../../shared/text.ts";
 import { roomForMessages } from "../brief/open-messages.ts";
 
-export const MARKDOWN_FILE = /\.(md|markdown)$/i;
+export const MARKDOWN_FILE = /\.(md|markdown|txt)$/i;
 const MOST_MEGABYTES = 1;
 
 /** The whole file, masked and quoted. */
