@@ -132,3 +132,35 @@ test("an entry that is not JSON does not stop a handoff under --no-session", asy
 	expect((await runPrint(world, ["FIRST-WORDS", "/handoff --writer none"], ["--no-session"])).code).toBe(0);
 	expect(world.requests[1].conversation).toContain("FIRST-WORDS");
 });
+
+test("unrelated state that is left behind gives no tool back", async () => {
+	const others = extension(`pi.registerCommand("careful", { handler: async () => {
+		pi.appendEntry("mode", "careful");
+		pi.appendEntry("checkpoint", { entry: "e0", tool: "write" });
+		pi.setActiveTools(["read"]);
+	} });`);
+	const { pi } = await open({ items: [user("Start."), reply("Started.")], after: [others] });
+	await pi.prompt("/careful");
+	const { request, details } = await successorOf(pi);
+	expect([toolsOf(request), details.leftBehind]).toEqual([["read"], ["checkpoint"]]);
+});
+
+test("starting over keeps the model and the mode of the draft that it replaces", async () => {
+	const { pi, world } = await open({ items: STATES, packages: [PACKAGE, PLAN_MODE] });
+	await pi.draft("/handoff --writer none --model scripted/other one");
+	await pi.prompt("/plan");
+	const { request, details } = await successorOf(pi, "/handoff --writer none two");
+	expect([request.body.model, toolsOf(request).includes("write")]).toEqual(["other", false]);
+	expect(details.leftBehind).toContain("huge");
+	await act(world, pi, "Try it.", [bash("echo changed > during.txt")]);
+	expect(existsSync(join(world.project, "during.txt"))).toBe(false);
+});
+
+test("plan mode does not take a list in the notes for the user's plan", async () => {
+	const script = ({ isWriter }) => ({ text: `Plan:\n1. ${isWriter ? "Wait for approval" : "Split the cache module"}` });
+	const { pi } = await open({ packages: [PLAN_MODE, PACKAGE], script });
+	await pi.prompt("/plan");
+	await pi.say("How?");
+	expect(await pi.draft("/handoff go on")).toContain("Wait for approval");
+	expect(await pi.told("/todos")).toEqual([expect.stringContaining("Split the cache module")]);
+});

@@ -73,6 +73,20 @@ test.each(["--stay", "--out brief.md"])("what is sent during %s goes to this ses
 	]);
 });
 
+test("a prompt template that is held is expanded afterwards, in its place", async () => {
+	const world = await scratch();
+	world.write("agent/prompts/review.md", "EXPANDED $1");
+	const pi = await startRpc(world);
+	await pi.say("Start.");
+	const writer = gate(world);
+	pi.prompt("/handoff --stay aside");
+	await writer.reached();
+	for (const text of ["/review lexer", "/etc/hosts is wrong"]) await pi.prompt(text);
+	writer.release();
+	const { conversation } = await until(() => world.requests.find(({ last }) => last.includes("hosts")));
+	expect(conversation).toMatch(/EXPANDED lexer[\s\S]*\/etc\/hosts is wrong/);
+});
+
 test("--cwd moves to another folder, with its instructions and held input, and --back returns", async () => {
 	const { pi, world, parent } = await started();
 	world.write("other tree/AGENTS.md", "OTHER-RULES");
@@ -211,6 +225,12 @@ test.each([1, 3000])(
 		const { conversation } = await pi.say("Fix it.");
 		const parts = ["Never touch the vendor folder", "FIRST-FINDING", "SECOND-FINDING"];
 		expect(parts.map((part) => count(conversation, part))).toEqual([1, 1, 1]);
+
+		expect(await pi.told(`/handoff-import ${sessionFile}`)).toEqual([expect.stringMatching(/nothing new/)]);
+		await (await startRpc(world, ["--session", sessionFile])).say("THIRD-FINDING");
+		await pi.prompt(`/handoff-import ${sessionFile}`);
+		const later = (await pi.say("And now?")).conversation;
+		expect(["SECOND-FINDING", "THIRD-FINDING"].map((part) => count(later, part))).toEqual([1, 1]);
 	},
 );
 

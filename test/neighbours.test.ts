@@ -197,10 +197,10 @@ test.each(["before", "after"])(
 );
 
 /** Registers a provider as the session starts: in every session, or in the first alone. */
-async function onPrivateModel(isGone) {
+async function onPrivateModel(goneAt) {
 	const world = await scratch();
 	const config = JSON.stringify(world.config("/private", "secret"));
-	const register = `if (!(${isGone} && reason === "new")) pi.registerProvider("local", ${config})`;
+	const register = `if (reason !== "${goneAt}") pi.registerProvider("local", ${config})`;
 	const pi = await startRpc(world, [
 		"-e",
 		world.write("late.ts", extension(`pi.on("session_start", ({ reason }) => { ${register}; });`)),
@@ -211,16 +211,84 @@ async function onPrivateModel(isGone) {
 }
 
 test("a provider that is registered late gets the brief", async () => {
-	const { pi, models } = await onPrivateModel(false);
+	const { pi, models } = await onPrivateModel("never");
 	await pi.say("/handoff --go --writer none go on");
 	expect(models()).toEqual(["secret", "secret"]);
 });
 
 test("if the provider is gone, the brief goes to another only when the user insists", async () => {
-	const { pi, models } = await onPrivateModel(true);
+	const { pi, models } = await onPrivateModel("new");
 	const draft = await pi.draft("/handoff --go --writer none go on");
 	await pi.notice(/not sent, because local\/secret is not available.*Enter to send it to scripted\/main/);
 	expect(models()).toEqual(["secret"]);
 	await pi.say(draft);
 	expect(models()).toEqual(["secret", "main"]);
+});
+
+test.each([
+	["never", ["secret", "secret", "secret"]],
+	["resume", ["secret", "secret"]],
+])("starting over goes back to the parent's own provider or nowhere (gone at: %s)", async (goneAt, expected) => {
+	const { pi, models } = await onPrivateModel(goneAt);
+	await pi.draft("/handoff one");
+	await pi.prompt("/handoff two");
+	expect(models()).toEqual(expected);
+	expect(pi.notices().at(-1)).toMatch(goneAt === "never" ? /draft is in the editor/ : /This session ran on it/);
+});
+
+test("a relay that is resumed from another session stays with its own provider", async () => {
+	const { pi, models } = await onPrivateModel("never");
+	await pi.say("/handoff-relay Work.");
+	await pi.call({ type: "new_session" });
+	await pi.say("/handoff-relay --resume");
+	expect(models()).toEqual(["secret", "secret", "secret"]);
+});
+
+test.each(["before", "after"])(
+	"beside an extension that rewrites input (%s), drafts start and authors hold",
+	async (order) => {
+		const stamp = extension(`pi.on("input", ({ text }) =>
+		text.startsWith("note:") ? { action: "handled" } : { action: "transform", text: "(10:42) " + text });`);
+		const { pi, world } = await open({ [order]: [stamp, JOBS] });
+		const run = gate(world, () => true);
+		await pi.prompt("Start.");
+		await run.reached();
+		for (const text of ["note: swallowed", "/speak MACHINE", "PERSON"])
+			await pi.prompt(text, { streamingBehavior: "followUp" });
+		run.release();
+		await pi.idle();
+		const { conversation } = await pi.say("/handoff --go --writer none go on");
+		const labels = ["MACHINE", "PERSON"].map((words) => labelOf(conversation, `.10:42. ${words}`));
+		expect(labels).toEqual([expect.stringMatching(/extension/), "user"]);
+	},
+);
+
+test("a result that is queued as the run ends is not lost to a waiting handoff", async () => {
+	const lint = extension(`const off = pi.on("agent_end", () => {
+		off();
+		pi.sendMessage({ customType: "lint", content: "LINT-RESULT", display: true }, { triggerTurn: true, deliverAs: "followUp" });
+	});`);
+	const { pi, world } = await open({ after: [lint] });
+	const run = gate(world, () => true);
+	await pi.prompt("Work.");
+	await run.reached();
+	const drafted = pi.draft("/handoff --writer none go on");
+	await pi.notice(/will start when/);
+	run.release();
+	expect(count((await pi.say(await drafted)).conversation, "LINT-RESULT")).toBe(1);
+});
+
+test("a loop that wakes the successor again and again gets one notice, and lets the draft through", async () => {
+	const loop = extension(`let isOn;
+		const wake = () => isOn && pi.sendMessage({ customType: "loop", content: "Keep going.", display: true }, { triggerTurn: true });
+		pi.registerCommand("loop", { handler: async () => { isOn = true; wake(); } });
+		pi.on("after_provider_response", () => { isOn = false; });
+		pi.on("agent_settled", wake);`);
+	const { pi, requests } = await started({ after: [loop] });
+	const draft = await pi.draft("/handoff --writer none go on");
+	await pi.prompt("/loop");
+	await until(() => pi.events.filter(({ type }) => type === "agent_settled").length >= 4);
+	await pi.prompt(draft, { streamingBehavior: "steer" });
+	expect((await until(() => requests[1])).conversation).toContain("# go on");
+	expect(count(pi.notices().join(), "Another extension")).toBe(1);
 });

@@ -1,5 +1,5 @@
 /** Between the handoff and Enter: starting over, resuming later, names, and what the successor has room for. */
-import { existsSync, renameSync, symlinkSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { bash } from "./support/agents.ts";
 import { choose, count, gate, open, scratch, started } from "./support/fixtures.ts";
@@ -155,4 +155,62 @@ test("a failure stays above the editor until the next input", async () => {
 	expect(pi.widgets().at(-1)).toMatch(/^Handoff failed.*bad key/);
 	await pi.say("Carry on.");
 	expect(pi.widgets().at(-1)).toBeUndefined();
+});
+
+test("an open request survives a second goal and an export, where there is no parent to go back to", async () => {
+	const { pi, world } = await started({ args: ["--no-session"] });
+	gate(world, () => true).release({ status: 401, message: "no" });
+	await pi.say("OPEN-REQUEST");
+	await pi.draft("/handoff one");
+	await pi.prompt("/handoff --out brief.md");
+	expect(count(readFileSync(`${world.project}/brief.md`, "utf8"), "OPEN-REQUEST")).toBe(1);
+	expect(count((await pi.hop("/handoff two")).conversation, "OPEN-REQUEST")).toBe(1);
+});
+
+test("what is sent between two sessions comes back in the editor", async () => {
+	const slow = `export default async (pi) => {
+		pi.on("session_shutdown", (_event, ctx) => ctx.ui.notify("closing"));
+		if (globalThis.isSlow) await new Promise((done) => setTimeout(done, 1000));
+		pi.registerCommand("slow", { handler: async () => { globalThis.isSlow = true; } });
+	};`;
+	const { pi } = await started({ after: [slow] });
+	await pi.draft("/handoff --writer none one");
+	await pi.prompt("/slow");
+	const closed = pi.next(({ message }) => message === "closing");
+	const back = pi.prompt("/handoff --back");
+	await closed;
+	expect(await pi.draft("STRAY")).toBe("STRAY");
+	await back;
+});
+
+test("a request that the user stopped while pi waited to retry is history too", async () => {
+	const { pi, world } = await started({ settings: { retry: { baseDelayMs: 60_000 } } });
+	gate(world, () => true).release({ status: 529, message: "Overloaded" });
+	await Promise.all([pi.next(({ type }) => type === "auto_retry_start"), pi.prompt("DROP the database.")]);
+	await pi.call({ type: "abort" });
+	const { conversation, last } = await pi.hop("/handoff --writer none go on");
+	expect([/stopped[^\]]*\] DROP/.test(conversation), last.includes("DROP")]).toEqual([true, false]);
+});
+
+test("a paste that overfills a window too small to compact is handed off before it is sent", async () => {
+	const { pi, requests } = await started({ contextWindow: 16_384, settings: { handoff: { onCompaction: "handoff" } } });
+	await pi.prompt(`Why?\n${"a line that was served\n".repeat(3000)}`);
+	await until(() => requests.some(({ last, isWriter }) => !isWriter && last.includes("too long for the window")));
+	expect(requests.filter(({ failed }) => failed)).toEqual([]);
+});
+
+test("a !command that never ends holds up only one handoff", async () => {
+	const broken = `export default (pi) => pi.on("user_bash", () => ({ operations: { exec: async () => { throw new Error("down"); } } }));`;
+	const { pi } = await started({ after: [broken] });
+	await pi.call({ type: "bash", command: "ls" });
+	pi.prompt("/handoff --writer none go on");
+	await pi.notice(/cancel and hand off again/);
+	await pi.prompt("/handoff --cancel");
+	expect(await pi.draft("/handoff --writer none go on")).toContain("# go on");
+});
+
+test("only a goal that the user gave may pass for an approval", async () => {
+	const { pi, requests } = await started();
+	for (const command of ["/handoff --out a.md yes, do it", "/handoff --out a.md"]) await pi.prompt(command);
+	expect(requests.slice(1).map(({ last }) => last.includes("the user's next message"))).toEqual([true, false]);
 });

@@ -1,6 +1,6 @@
 /** Resolves `provider/id[:level]`. Names must be exact: a guess could send a session to another provider. */
 import { type Api, getSupportedThinkingLevels, type Model, type ModelThinkingLevel } from "@earendil-works/pi-ai";
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type ExtensionAPI, type ExtensionContext, parseArgs } from "@earendil-works/pi-coding-agent";
 import { didYouMean } from "./suggest.ts";
 
 export interface ModelChoice {
@@ -22,7 +22,8 @@ export function resolveModel(ctx: ExtensionContext, spec: string): ModelChoice {
 	// An id may itself hold a colon, so the whole name is tried first.
 	const model = find(spec) ?? find(spec.replace(/:[^:]*$/, ""));
 	if (!model) throw new Error(`Unknown model "${spec}".${didYouMean(spec, modelNames(ctx))}`);
-	if (!registry.hasConfiguredAuth(model)) {
+	// The first may be false for a moment after an extension has registered the provider.
+	if (!registry.hasConfiguredAuth(model) && !registry.getProviderAuthStatus(model.provider).configured) {
 		throw new Error(`Model ${nameOf(model)} has no credentials; run /login ${model.provider}.`);
 	}
 	if (spec === nameOf(model)) return { model };
@@ -31,6 +32,19 @@ export function resolveModel(ctx: ExtensionContext, spec: string): ModelChoice {
 	const level = levels.find((each) => each === wanted);
 	if (!level) throw new Error(`Model ${nameOf(model)} has no thinking level "${wanted}"; it has ${levels.join(", ")}.`);
 	return { model, level };
+}
+
+/** Puts the session on a model and a thinking level, or throws. */
+export async function switchModel(pi: ExtensionAPI, ctx: ExtensionContext, name: string, level: string): Promise<void> {
+	const { model } = resolveModel(ctx, name);
+	if (!ctx.modelRegistry.hasConfiguredAuth(model)) await ctx.modelRegistry.refresh({ allowNetwork: false });
+	if (!(await pi.setModel(model))) throw new Error(`pi refused the model ${name}.`);
+	// Setting the model resets the thinking level.
+	pi.setThinkingLevel(level as ModelThinkingLevel);
+}
+
+export function isModelOnCommandLine(): boolean {
+	return parseArgs(process.argv.slice(2)).model !== undefined;
 }
 
 export function sessionModel(ctx: ExtensionContext): ModelChoice {

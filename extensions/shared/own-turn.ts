@@ -5,7 +5,7 @@
  *
  * The hooks exist only meanwhile, because pi rebuilds the context for each turn that has one.
  */
-import { clampThinkingLevel, contentText, type ModelThinkingLevel } from "@earendil-works/pi-ai";
+import { type AssistantMessage, clampThinkingLevel, contentText, type ModelThinkingLevel } from "@earendil-works/pi-ai";
 import type {
 	BoundaryResult,
 	BoundaryState,
@@ -30,6 +30,8 @@ export interface OwnTurn {
 	/** Text from outside the session. It is logged as a hidden message, so that redactions reach it. Needs an idle pi. */
 	material?: string;
 	judge?: Judge;
+	/** Takes the place of a finished reply on screen and in the log, so that no other extension acts on the reply. */
+	standIn?: string;
 	/** The thinking level to ask for, or nothing for the session's own. By default it is the lowest. */
 	level?: (attempt: Attempts, hasNewPrompt: boolean) => ModelThinkingLevel | undefined;
 	/** Told `true` after an error that only pi's own retry can get past, and `false` when it does retry. */
@@ -87,6 +89,8 @@ export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnT
 	/** The turn in progress is ours. One that was already going when this began is not. */
 	let isAsking = false;
 	let hasEnded = false;
+	/** The reply that the stand-in has replaced. */
+	let replaced: AssistantMessage | undefined;
 	let failure: Error | undefined;
 	/** If pi cannot save a message, as on a full disk, it reports that in one more reply and skips `turn_end`. */
 	let lastError = "the run ended early";
@@ -145,10 +149,13 @@ export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnT
 			if (!isAsking || message.role !== "assistant") return undefined;
 			// Without its calls, a reply can run no tool and raise no permission dialog.
 			const content = message.content.filter((block) => block.type !== "toolCall");
-			if (content.length === message.content.length) return undefined;
-			return {
-				message: { ...message, content, stopReason: message.stopReason === "stop" ? "toolUse" : message.stopReason },
-			};
+			const isFinished = message.stopReason === "stop";
+			if (content.length < message.content.length) {
+				return { message: { ...message, content, stopReason: isFinished ? "toolUse" : message.stopReason } };
+			}
+			if (!turn.standIn || !isFinished || turn.judge?.(message)) return undefined;
+			replaced = { ...message };
+			return { message: { ...message, content: [{ type: "text", text: turn.standIn }] } };
 		}),
 		pi.on("turn_end", (event, { signal }) => {
 			const { message } = event;
@@ -157,7 +164,7 @@ export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnT
 			const reply = isOurs ? [withdraw(event.messageEntryId)] : [];
 			if (signal?.aborted) return end(new Cancelled(), event, reply);
 			if (!isOurs) return undefined;
-			const outcome = attempts.take(message);
+			const outcome = attempts.take(replaced ?? message);
 			if (outcome === "retry") return { entries: [...event.entries, ...reply], continue: true };
 			if (!(outcome instanceof Error) || message.stopReason !== "error") return end(outcome, event, reply);
 			// After an error pi decides whether to retry, and `agent_before_settle` follows if it does not.

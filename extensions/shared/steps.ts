@@ -47,6 +47,8 @@ export const USER_SHELL = "user shell";
 
 export const EXIT_LINE = /Command exited with code (-?\d+)$/;
 
+const ABORTED_REPLY = { role: "assistant", content: [], stopReason: "aborted" } as unknown as AgentMessage;
+
 export function stepsOfEntries(entries: SessionEntry[]): Step[] {
 	const edits = new Map(entries.flatMap((entry) => (entry.type === "context_edit" ? [[entry.targetId, entry]] : [])));
 	const returned = new Set(allOf("handoff-returned", entries).map(({ id }) => id));
@@ -60,6 +62,7 @@ export function stepsOfEntries(entries: SessionEntry[]): Step[] {
 					timestamp: 0,
 				};
 			}
+			if (dataOf("handoff-stopped", entry)) return ABORTED_REPLY;
 			const message = sessionEntryToContextMessages(entry).at(-1);
 			const edit = edits.get(entry.id);
 			if (!edit || !message) return message;

@@ -3,6 +3,8 @@ import { type Call, callsOf, type Step } from "./steps.ts";
 
 const CHANGING_TOOL =
 	/(^|[_-]|^multi|^notebook)(edit|write|patch|replace|insert)($|[_-])|^(create|delete|move)_?file$/i;
+/** Some read tools take these after the path. */
+const LINE_RANGES = /:\d[\d,+-]*$/;
 const PATCH_HEADER = /^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |§)(.+)$/gm;
 
 /** Every string in the arguments, at any depth, with its key. */
@@ -32,7 +34,8 @@ export function editOf({ name, args }: Call): { removed: string; added: string }
 }
 
 export function readBy(call: Call): string[] {
-	return call.outcome === "ok" && /^read(_?file)?$/i.test(call.name) ? pathsIn(call.args) : [];
+	const paths = call.outcome === "ok" && /^read(_?file)?$/i.test(call.name) ? pathsIn(call.args) : [];
+	return paths.map((path) => path.replace(LINE_RANGES, ""));
 }
 
 /** Newest first. */

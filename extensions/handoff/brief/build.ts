@@ -9,6 +9,7 @@ import { readSettings } from "../../shared/settings.ts";
 import { type Brief, dataOf, FORMAT_VERSION } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { tail } from "../../shared/text.ts";
+import { waitingArrival } from "./journal.ts";
 import { chooseName } from "./name.ts";
 import { openMessagesOf, roomForMessages } from "./open-messages.ts";
 import { buildRecord } from "./record/record.ts";
@@ -26,6 +27,12 @@ export interface Attachment {
 	text: string;
 }
 
+/** A successor whose draft was never sent, as the user left it. */
+export interface Replaced {
+	session: ExtensionContext["sessionManager"];
+	setup: Brief["setup"];
+}
+
 export interface BriefOrder {
 	id: string;
 	goal: string;
@@ -38,6 +45,7 @@ export interface BriefOrder {
 	canQuery: boolean;
 	cwd?: string;
 	omit?: string;
+	replaces?: Replaced;
 }
 
 export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order: BriefOrder): Promise<Brief> {
@@ -54,7 +62,6 @@ export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order:
 	const reader = order.successor ?? sessionModel(ctx);
 	const goal = goalAuthor === "agent" ? maskAndStripEscapes(order.goal) : order.goal;
 	const notes = maskAndStripEscapes(order.notes.text).trim();
-	const tools = pi.getActiveTools();
 	const about = {
 		version: FORMAT_VERSION,
 		id,
@@ -64,17 +71,15 @@ export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order:
 		cwd,
 		...chooseName(goal, session.ref.name, session.entries),
 		room: roomForMessages(reader.model),
-		unanswered: unanswered.map(({ entry, message }) => ({
-			...message,
-			reference: referenceTo(session.ref, session.entries.lastIndexOf(entry)),
-		})),
-		setup: {
-			models: ctx.model ? [nameOf(ctx.model)] : [],
-			level: pi.getThinkingLevel(),
-			tools,
-			toolsOff: pi.getAllTools().flatMap(({ name }) => (tools.includes(name) ? [] : name)),
-		},
-	} as const;
+		unanswered: [
+			...((order.leaves && waitingArrival(ctx)?.unanswered) || []),
+			...unanswered.map(({ entry, message }) => ({
+				...message,
+				reference: referenceTo(session.ref, session.entries.lastIndexOf(entry)),
+			})),
+		],
+		setup: order.replaces?.setup ?? currentSetup(pi, ctx),
+	} satisfies Partial<Brief>;
 	const contextTokens = ctx.getContextUsage()?.tokens ?? 0;
 
 	const preface = [canQuery ? PREFACE_FOR_PI : PREFACE_FOR_OTHERS];
@@ -95,6 +100,16 @@ export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order:
 	});
 	const card = { contextTokens, cost: order.notes.cost, lastReply: tail(lastReply, CARD_REPLY_TOKENS) };
 	return withModel({ ...about, record: text, facts, images, card }, order.successor);
+}
+
+export function currentSetup(pi: ExtensionAPI, ctx: ExtensionContext): Brief["setup"] {
+	const tools = pi.getActiveTools();
+	return {
+		models: ctx.model ? [nameOf(ctx.model)] : [],
+		level: pi.getThinkingLevel(),
+		tools,
+		toolsOff: pi.getAllTools().flatMap(({ name }) => (tools.includes(name) ? [] : name)),
+	};
 }
 
 export function withModel(brief: Brief, choice: ModelChoice | undefined): Brief {

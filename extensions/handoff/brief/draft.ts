@@ -1,7 +1,7 @@
 /** The text that waits in the successor's editor. It starts with a heading, so pi can never run it as `!` or `/`. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { quote } from "../../shared/quote.ts";
-import { type Arrival, type Brief, type Message, PARENT_LABEL } from "../../shared/stored.ts";
+import { type Brief, type Message, PARENT_LABEL } from "../../shared/stored.ts";
 import { paragraphs, plain } from "../../shared/text.ts";
 
 export const DEFAULT_GOAL = "Continue the current work";
@@ -15,13 +15,18 @@ export function composeDraft(brief: Brief, messages: Message[]): { draft: string
 	const body = paragraphs(parentLine(brief), brief.notes);
 	const notTheUsers = messages.filter(({ byUser }) => !byUser);
 	return {
-		draft: plain(paragraphs(title, body, messages.length > 0 && MESSAGES_HEADING, ...messages.map(labelled))),
+		draft: plain(paragraphs(title, body, unansweredSection(messages))),
 		generated: plain(paragraphs(!brief.goalByUser && title, body, MESSAGES_HEADING, ...notTheUsers.map(labelled))),
 	};
 }
 
-export function isDraftOf(arrival: Arrival, text: string): boolean {
-	return text.startsWith(plain(paragraphs(`# ${arrival.goal}`, parentLine(arrival))));
+/** Other extensions may have added to the text or redacted it. */
+export function isDraft(text: string): boolean {
+	return text.includes(PARENT_LABEL);
+}
+
+export function unansweredSection(messages: Message[]): string | false {
+	return messages.length > 0 && paragraphs(MESSAGES_HEADING, ...messages.map(labelled));
 }
 
 function parentLine({ facts: { lineage } }: Pick<Brief, "facts">): string {

@@ -1,10 +1,24 @@
-/** Going to a related session. */
-import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+/** Going to a related session, and taking a command along. */
+import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { nameOf, switchModel } from "../../shared/models.ts";
+import { processSlot } from "../../shared/process-slot.ts";
 import { Cancelled } from "../../shared/reply.ts";
 import { stampOf } from "../../shared/session-file.ts";
+import { messageOf } from "../../shared/text.ts";
 import { describeSuccessor, type SuccessorEntry, successorsOf } from "../brief/successors.ts";
+import type { Request } from "../core/request.ts";
 
-type Message = Parameters<ExtensionAPI["sendMessage"]>[0];
+/** A command that the user typed in one session and that belongs in another. */
+interface Errand extends Pick<Request, "replaces"> {
+	command: string;
+	/** These are logged there first. */
+	messages?: Parameters<ExtensionAPI["sendMessage"]>[0][];
+}
+
+const errands = processSlot<Errand>("errand");
+
+/** For a command that is starting: the errand that it is, if it came from another session. */
+export const takeErrand = errands.take;
 
 /** Nothing if the user closes the list. */
 export async function chooseSuccessor(ctx: ExtensionCommandContext): Promise<SuccessorEntry | undefined> {
@@ -21,13 +35,7 @@ export function parentOf(ctx: ExtensionCommandContext): string {
 	return parent;
 }
 
-/** Switches to a session. `command` is one that the user typed here and that belongs there; `messages` go before it. */
-export async function goTo(
-	ctx: ExtensionCommandContext,
-	path: string,
-	command?: string,
-	messages: Message[] = [],
-): Promise<void> {
+export async function goTo(ctx: ExtensionCommandContext, path: string, errand?: Errand): Promise<void> {
 	// pi would open a missing file as an empty session.
 	await stampOf(path);
 	if (
@@ -39,9 +47,26 @@ export async function goTo(
 	}
 	const { cancelled } = await ctx.switchSession(path, {
 		async withSession(next) {
-			for (const message of messages) await next.sendMessage(message);
-			if (command) await next.sendUserMessage(command, { expandPromptTemplates: true });
+			if (!errand) return;
+			for (const message of errand.messages ?? []) await next.sendMessage(message);
+			errands.put(errand);
+			await next.sendUserMessage(errand.command, { expandPromptTemplates: true });
 		},
 	});
 	if (cancelled) throw new Error("Another extension cancelled the switch.");
+}
+
+/**
+ * pi opens a session on the default model if the session's own is gone, or is registered late. An errand would then send
+ * the conversation there before the user has seen that, so this goes back to the session's model or throws.
+ */
+export async function restoreModel(pi: ExtensionAPI, ctx: ExtensionContext): Promise<void> {
+	const { model: latest, thinkingLevel } = ctx.sessionManager.buildSessionProjection();
+	// A virtual model is named only where it was chosen. Replies name the model that it picked.
+	const chosen = ctx.sessionManager.getBranch().findLast((entry) => entry.type === "model_change");
+	const own = [latest, chosen].flatMap((each) => (each ? `${each.provider}/${each.modelId}` : []));
+	if (!own[0] || (ctx.model && own.includes(nameOf(ctx.model)))) return;
+	await switchModel(pi, ctx, own[0], thinkingLevel).catch((error) => {
+		throw new Error(`${messageOf(error)}\nThis session ran on it. Choose one with /model, and give the command again.`);
+	});
 }

@@ -10,7 +10,7 @@ import {
 	parseSkillBlock,
 } from "@earendil-works/pi-coding-agent";
 import { FORMAT_VERSION, type Message, SENDER_FIELD, type Sender } from "../../shared/stored.ts";
-import { isDraftOf } from "../brief/draft.ts";
+import { isDraft } from "../brief/draft.ts";
 import { waitingArrival } from "../brief/journal.ts";
 
 interface Input extends Pick<InputEvent, "text" | "streamingBehavior"> {
@@ -18,7 +18,7 @@ interface Input extends Pick<InputEvent, "text" | "streamingBehavior"> {
 }
 
 export class Authorship {
-	/** A person's texts that this package is about to send on. */
+	/** A person's texts that this package is about to send on. Another extension may add to them on the way. */
 	#vouched: string[] = [];
 	/** Input that has not become a message yet, oldest first. */
 	#pending: Input[] = [];
@@ -29,9 +29,8 @@ export class Authorship {
 
 	/** A draft counts as the user's here. Its lines are told apart when the session is read. */
 	isByUser({ source, text }: InputEvent, ctx: ExtensionContext): boolean {
-		if (source !== "extension" || this.#vouched.includes(text)) return true;
-		const arrival = waitingArrival(ctx);
-		return arrival !== undefined && isDraftOf(arrival, text);
+		if (source !== "extension" || this.#vouched.some((each) => text.includes(each))) return true;
+		return isDraft(text) && waitingArrival(ctx) !== undefined;
 	}
 
 	/** The terminal UI gives queued messages back as one text. This takes the extensions' out of it. */
@@ -48,7 +47,7 @@ export class Authorship {
 		pi.on("input", (event, ctx) => {
 			const { text, streamingBehavior } = event;
 			this.#pending.push({ text, streamingBehavior, byUser: this.isByUser(event, ctx) });
-			this.#vouched = this.#vouched.filter((each) => each !== text);
+			this.#vouched = this.#vouched.filter((each) => !text.includes(each));
 		});
 		pi.on("message_end", ({ message }) => {
 			const sender = message.role === "user" && this.#senderOf(contentText(message.content));
@@ -60,9 +59,10 @@ export class Authorship {
 	}
 
 	#senderOf(text: string): Sender | undefined {
+		const within = this.#pending.filter((each) => text.includes(each.text));
 		// If the text was expanded or rewritten since, go by pi's order of delivery, in which follow-ups come last.
 		const input =
-			this.#pending.find((each) => each.text === text) ??
+			within.sort((a, b) => b.text.length - a.text.length)[0] ??
 			this.#pending.findLast(({ streamingBehavior }) => !streamingBehavior) ??
 			this.#pending.find(({ streamingBehavior }) => streamingBehavior === "steer") ??
 			this.#pending[0];

@@ -1,6 +1,7 @@
 /** The owner of a session's one handoff in progress. This is all that triggers and features see of the core. */
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { loadNow } from "../../shared/lazy.ts";
+import { processSlot } from "../../shared/process-slot.ts";
 import { Cancelled } from "../../shared/reply.ts";
 import type { Message } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
@@ -13,9 +14,7 @@ import type { Job } from "./job.ts";
 import { Busy, type Participant, type Phase, Refused, type Request } from "./request.ts";
 import { Run } from "./run.ts";
 
-/** Passes a job to the successor's instance. Module state would not do: pi loads modules anew in another folder. */
-const CROSSING = Symbol.for("pi-handoff.crossing");
-const processState = globalThis as { [CROSSING]?: Job };
+const crossing = processSlot<Job>("crossing");
 
 export class Handoffs {
 	readonly held: HeldInput;
@@ -34,8 +33,7 @@ export class Handoffs {
 		this.#authorship = authorship;
 		this.#cache = watchCache(pi);
 		this.held = new HeldInput(pi, authorship);
-		this.#job = processState[CROSSING];
-		processState[CROSSING] = undefined;
+		this.#job = crossing.take();
 	}
 
 	/** The handoff in progress. */
@@ -61,6 +59,7 @@ export class Handoffs {
 		const { Job } = await loadNow(() => import("./job.ts"));
 		const { planHandoff } = await loadNow(() => import("./plan.ts"));
 		const { performHandoff } = await loadNow(() => import("./perform.ts"));
+		if (this.#isClosed) throw new Cancelled();
 		if (this.job) throw new Busy("A handoff is already in progress; /handoff --cancel stops it.");
 		const [pi, participants] = [this.#pi, this.#participants];
 		const request = participants.reduce((each, { adjust }) => adjust?.(each, ctx) ?? each, given);
@@ -148,7 +147,7 @@ export class Handoffs {
 
 		if (isSaved) return;
 		const workGoesOn = !ctx.isIdle() && !this.#run?.isStopped && (job.plan.inFlight || !job.hasTakenOver);
-		if (workGoesOn && !isLeaving) this.held.send(job.plan.id, job.held);
+		if (workGoesOn && !isLeaving) void this.held.send(job.plan.id, job.held);
 		else this.held.returnToEditor(ctx, job.plan.id, job.held);
 	}
 
@@ -157,7 +156,7 @@ export class Handoffs {
 		const { job } = this;
 		if (job && isOwnSwitch) {
 			job.enter("crossing");
-			processState[CROSSING] = job;
+			crossing.put(job);
 		} else this.endEarly(ctx, new Cancelled(), true);
 		this.#isClosed = true;
 	}
@@ -169,6 +168,6 @@ export class Handoffs {
 	/** The brief went elsewhere and the session goes on, so it gets what was sent meanwhile. */
 	#finishHere(job: Job): void {
 		job.finish();
-		this.held.send(job.plan.id, job.held);
+		void this.held.send(job.plan.id, job.held);
 	}
 }

@@ -1,12 +1,15 @@
 /** Input that a handoff held and did not take along. It is saved in the log, and goes back to the session or the user. */
 import { randomUUID } from "node:crypto";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { processSlot } from "../../shared/process-slot.ts";
 import { type Message, type Stored, save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { paragraphs, plain } from "../../shared/text.ts";
 import { extensionInput, imageMessage } from "../brief/draft.ts";
 import { heldFor, interruptedIds } from "../brief/journal.ts";
 import type { Authorship } from "./authorship.ts";
+
+const strays = processSlot<Message[]>("strays");
 
 export class HeldInput {
 	readonly #pi: ExtensionAPI;
@@ -23,12 +26,20 @@ export class HeldInput {
 		this.#log("handoff-held", { id, message });
 	}
 
+	/** What a person sends between two sessions would go to the one that has shut down. The next one gives it back. */
+	keepStray(message: Message): void {
+		strays.put([...(strays.take() ?? []), message]);
+	}
+
 	/** For a session that goes on. */
-	send(id: string, held: readonly Message[]): void {
+	async send(id: string, held: readonly Message[]): Promise<void> {
 		if (held.length > 0) this.#log("handoff-returned", { id });
 		for (const { text, images, byUser } of held) {
 			if (byUser) this.#authorship.vouchFor(text);
-			this.#pi.sendUserMessage([{ type: "text", text }, ...images], { deliverAs: "steer" });
+			const options = { deliverAs: "steer", expandPromptTemplates: byUser && this.#isTemplate(text) } as const;
+			this.#pi.sendUserMessage([{ type: "text", text }, ...images], options);
+			// pi takes one tick longer over a template, in which the next message would overtake it.
+			if (options.expandPromptTemplates) await Promise.resolve();
 		}
 	}
 
@@ -60,8 +71,9 @@ export class HeldInput {
 		for (const message of this.#inEditor) this.save(id, message);
 	}
 
-	/** For a session that opens after pi died in a handoff. */
+	/** For a session that opens: gives back stray input, and what was held when pi died in a handoff. */
 	recover(ctx: ExtensionContext, isFork: boolean): void {
+		this.returnToEditor(ctx, randomUUID(), strays.take() ?? []);
 		const entries = ctx.sessionManager.getEntries();
 		for (const id of ctx.hasUI ? interruptedIds(entries) : []) {
 			// A fork copies held input, but not the later entry which says that it was returned.
@@ -71,6 +83,12 @@ export class HeldInput {
 				tell(ctx, "A handoff was interrupted. What you typed during it is back in the editor.", "warning");
 			}
 		}
+	}
+
+	/** Input is held before pi expands a prompt template or a skill. Nothing else may be taken for a command. */
+	#isTemplate(text: string): boolean {
+		const [word] = text.split(/\s/, 1);
+		return this.#pi.getCommands().some(({ name, source }) => source !== "extension" && word === `/${name}`);
 	}
 
 	#log<T extends "handoff-held" | "handoff-returned">(type: T, data: Omit<Stored<T>, "version">): void {

@@ -2,7 +2,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { hideStaleTriggers } from "../../shared/own-turn.ts";
 import { Cancelled } from "../../shared/reply.ts";
-import { allOf } from "../../shared/stored.ts";
+import { allOf, save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { recoverThinking } from "../../shared/thinking.ts";
 import { freshUnsentBrief } from "../brief/journal.ts";
@@ -30,9 +30,19 @@ export function registerLifecycle(pi: ExtensionAPI, handoffs: Handoffs, authorsh
 	pi.on("input", (event, ctx) => {
 		const { text, images = [], source } = event;
 		if (source !== "extension") handoffs.held.onUserSpoke();
-		if (!handoffs.job) return undefined;
-		const byUser = handoffs.isClosed ? source !== "extension" : authorship.isByUser(event, ctx);
-		return handoffs.tryToHold({ text, images, byUser }) ? { action: "handled" } : undefined;
+		const { job, isClosed } = handoffs;
+		if (!job && !isClosed) return undefined;
+		const message = { text, images, byUser: isClosed ? source !== "extension" : authorship.isByUser(event, ctx) };
+		if (job || !message.byUser) return handoffs.tryToHold(message) ? { action: "handled" } : undefined;
+		handoffs.held.keepStray(message);
+		return { action: "handled" };
+	});
+
+	// An abort while pi waits to retry leaves no trace in the log, and the request would pass for one that is still open.
+	pi.on("agent_settled", ({ aborted }, { sessionManager }) => {
+		const last = aborted && !handoffs.job && sessionManager.getBranch().findLast((entry) => entry.type === "message");
+		if (last && last.message.role === "assistant" && last.message.stopReason === "error")
+			save(pi, "handoff-stopped", {});
 	});
 
 	/** Going elsewhere cancels a handoff, unless its own switch is under way: two at once would corrupt both. */

@@ -105,11 +105,13 @@ async function prepare({ job, participants }: Handoff, ctx: ExtensionContext): P
 async function writeNotes({ pi, job, run, cache }: Handoff, ctx: ExtensionContext): Promise<Reply> {
 	const { plan, signal } = job;
 	const { writer, goal, template } = plan;
+	const isUsersGoal = plan.goalAuthor === "user";
 	if (writer === "agent") {
 		// The turn can only begin once the hook that started the job has returned.
 		job.takeOver();
 		return writeInLoop(pi, ctx, {
 			goal,
+			isUsersGoal,
 			template,
 			cache,
 			signal,
@@ -124,7 +126,7 @@ async function writeNotes({ pi, job, run, cache }: Handoff, ctx: ExtensionContex
 	let notes: Reply = { text: plan.notes, cost: 0 };
 	if (writer !== "none") {
 		const steps = stepsOfMessages(ctx.sessionManager.buildSessionProjection().messages);
-		const ask = composeAsk(goal, template);
+		const ask = composeAsk(goal, template, isUsersGoal);
 		const onText = (text: string): void => job.enter("writing", text);
 		notes = await writeAside(pi, ctx, { ...writer, steps, goal, ask, signal, onText }).catch(withAdvice);
 		signal.throwIfAborted();

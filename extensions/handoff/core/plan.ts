@@ -13,19 +13,21 @@ const TIMINGS = { command: "after the run", tool: "after this turn", offer: "now
 const OLDER_NOTES = "(These notes were written before the last messages in the record.)";
 
 export function planHandoff(pi: ExtensionAPI, ctx: ExtensionContext, request: Request): Plan {
-	const { origin, destination, start, omit, resume } = request;
+	const { origin, destination, start, omit, replaces, resume } = request;
 	const saved = resume && isUpToDate(resume, ctx.sessionManager.getBranch()) ? resume : undefined;
+	const model = request.model ?? replaces?.setup.models[0];
 	const plan: Plan = {
 		id: resume?.id ?? randomUUID(),
 		origin,
 		destination,
 		start,
 		omit,
+		replaces,
 		saved,
 		...goalOf(request),
 		...chooseWriter(pi, ctx, request.notes || resume ? { writer: "none" } : request),
 		notes: resume?.notes ? `${OLDER_NOTES}\n\n${resume.notes}` : (request.notes ?? ""),
-		successor: request.model === undefined ? undefined : resolveModel(ctx, request.model),
+		successor: model === undefined ? undefined : resolveModel(ctx, model),
 		isByUser: origin === "command" || origin === "offer",
 		timing: TIMINGS[origin],
 		inFlight: request.inFlight ?? false,

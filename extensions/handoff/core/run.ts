@@ -1,4 +1,4 @@
-/** Every abort, wait and self-dispatch that a handoff needs, each with the rule of pi's that is behind it. */
+/** How a handoff aborts runs, waits for them and sends itself a command, each with the rule of pi's behind it. */
 import type {
 	BoundaryState,
 	ExtensionAPI,
@@ -94,13 +94,25 @@ export class Run {
 		this.#onQueued(typed.trim() ? merged.slice(0, -typed.length) : merged);
 	}
 
-	/** Lets the agent finish its answer. The run is stopped there, or another extension could prolong it for ever. */
+	/**
+	 * Lets the agent finish its answer. Another extension could prolong the run for ever, so a further turn is stopped as
+	 * it starts. By then the message that began it is safe, whereas an earlier abort would drop it.
+	 */
 	waitForAnswer(ctx: ExtensionContext): Promise<ExtensionCommandContext> {
-		const off = this.#pi.on("agent_end", ({ messages }, ending) => {
-			const last = messages.at(-1);
-			if (last?.role === "assistant" && last.stopReason === "stop") this.stop(ending);
+		let hasAnswered = false;
+		const hooks = [
+			this.#pi.on("agent_end", ({ messages }) => {
+				const last = messages.at(-1);
+				hasAnswered = last?.role === "assistant" && last.stopReason === "stop";
+			}),
+			this.#pi.on("turn_start", (_event, turn) => {
+				if (hasAnswered) this.stop(turn);
+				hasAnswered = false;
+			}),
+		];
+		return this.settle(ctx).finally(() => {
+			for (const off of hooks) off();
 		});
-		return this.settle(ctx).finally(off);
 	}
 
 	/**

@@ -1,24 +1,15 @@
 /** In a successor whose draft has not been sent: it gets its model and tools, and only a person may start it. */
-import type { ModelThinkingLevel } from "@earendil-works/pi-ai";
-import {
-	type ExtensionAPI,
-	type ExtensionContext,
-	parseArgs,
-	type SessionStartEvent,
-} from "@earendil-works/pi-coding-agent";
-import { nameOf, resolveModel } from "../../shared/models.ts";
-import { isOwnTurnUnderWay } from "../../shared/own-turn.ts";
+import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import { isModelOnCommandLine, nameOf, switchModel } from "../../shared/models.ts";
 import type { Arrival } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf, paragraphs } from "../../shared/text.ts";
-import { extensionInput, isDraftOf } from "../brief/draft.ts";
+import { extensionInput, isDraft } from "../brief/draft.ts";
 import { waitingArrival } from "../brief/journal.ts";
 import type { Authorship } from "../core/authorship.ts";
 import type { Handoffs } from "../core/handoffs.ts";
-import { abortRun } from "../core/run.ts";
 import { clearDraftHint, placeDraft } from "./editor.ts";
-
-const KEPT = "Another extension sent a message. The agent will read it together with the draft.";
+import { KEPT, stopWakingRuns } from "./waking.ts";
 
 export function registerArrival(pi: ExtensionAPI, handoffs: Handoffs, authorship: Authorship): void {
 	let reason: SessionStartEvent["reason"] = "startup";
@@ -33,7 +24,7 @@ export function registerArrival(pi: ExtensionAPI, handoffs: Handoffs, authorship
 	pi.on("resources_discover", async (_event, ctx) => {
 		const arrival = waitingArrival(ctx);
 		if (!arrival || reason === "reload" || reason === "fork") return;
-		const isChosenByFlag = reason === "startup" && parseArgs(process.argv.slice(2)).model !== undefined;
+		const isChosenByFlag = reason === "startup" && isModelOnCommandLine();
 		if (!isChosenByFlag) modelProblem = await setModel(pi, ctx, arrival.setup);
 		if (modelProblem) tell(ctx, modelProblem, "warning");
 		setTools(pi, arrival.setup);
@@ -60,16 +51,11 @@ export function registerArrival(pi: ExtensionAPI, handoffs: Handoffs, authorship
 		}
 		clearDraftHint(ctx);
 		// Without an editor, nothing else would bring a side session its draft.
-		if (ctx.hasUI || isDraftOf(arrival, text)) return undefined;
+		if (ctx.hasUI || isDraft(text)) return undefined;
 		return { action: "transform", text: paragraphs(arrival.draft, text), images };
 	});
 
-	// A message that wakes the agent cannot be refused, so its run is stopped here: once it is logged, and before any request.
-	pi.on("context_with_system", (_event, ctx) => {
-		if (isOwnTurnUnderWay(pi) || ctx.signal?.aborted || !waitingArrival(ctx)) return;
-		abortRun(pi, ctx);
-		tell(ctx, KEPT);
-	});
+	stopWakingRuns(pi);
 }
 
 /** Returns the problem, if none of the brief's models can be had. */
@@ -77,9 +63,7 @@ async function setModel(pi: ExtensionAPI, ctx: ExtensionContext, setup: Arrival[
 	let problem: string | undefined;
 	for (const name of setup.models) {
 		try {
-			await pi.setModel(resolveModel(ctx, name).model);
-			// Setting the model resets the thinking level.
-			pi.setThinkingLevel(setup.level as ModelThinkingLevel);
+			await switchModel(pi, ctx, name, setup.level);
 			if (problem) tell(ctx, `${problem} Using ${name}.`, "warning");
 			return undefined;
 		} catch (error) {

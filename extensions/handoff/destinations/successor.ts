@@ -36,9 +36,11 @@ export function fillSuccessor(
 		room = Number.MAX_SAFE_INTEGER,
 		...common
 	} = delivery.brief;
-	const draft = composeDraft(delivery.brief, draftMessages(delivery));
+	const messages = draftMessages(delivery);
+	const draft = composeDraft(delivery.brief, messages);
+	const unanswered = messages.map((message) => ({ ...message, images: [] }));
 	manager.appendSessionInfo(nameOfSuccessor(delivery.brief));
-	const arrival = delivery.prepareSuccessor({ manager, parent, arrival: { ...common, ...draft, isSide } });
+	const arrival = delivery.prepareSuccessor({ manager, parent, arrival: { ...common, ...draft, unanswered, isSide } });
 	manager.appendCustomMessageEntry(RECORD_MESSAGE, withImages(record, images), true, arrival);
 	if (isSide) return;
 	copyUnread(manager, parent, Math.max(room - tokens(draft.draft), room * LEAST_UNREAD_SHARE));

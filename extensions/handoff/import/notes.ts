@@ -30,7 +30,7 @@ export async function withNotes(
 ): Promise<void> {
 	const { writer, template } = chooseWriter(pi, ctx, {});
 	if (writer === "none") return use({ text: "", cost: 0 });
-	const ask = composeAsk(focus || DEFAULT_GOAL, template);
+	const ask = composeAsk(focus || DEFAULT_GOAL, template, false);
 	const path = cachePath(sessionId, [ask, writer === "agent" ? writer : nameOf(writer.model)]);
 	const digest = (count: number): string => digestOf(steps.slice(0, count).map(fullText));
 	let cached: Cached | undefined;

@@ -5,7 +5,7 @@
 import type { ToolResultMessage } from "@earendil-works/pi-ai";
 import type { CustomEntry, ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { readSettings, type Settings } from "../../shared/settings.ts";
-import type { Arrival } from "../../shared/stored.ts";
+import { type Arrival, arrivalOf } from "../../shared/stored.ts";
 import type { Participant, Successor } from "../core/request.ts";
 
 type Rules = NonNullable<Settings["carry"]>;
@@ -25,14 +25,22 @@ const KNOWN: Rules = {
 
 export function carryState(pi: ExtensionAPI): Participant {
 	return {
-		beforeDelivery({ destination }) {
-			const rules = { ...KNOWN, ...readSettings(pi).carry };
-			return (successor) => carry(successor, rules, destination.cwd !== undefined);
+		beforeDelivery({ replaces }) {
+			const rules = readSettings(pi).carry ?? {};
+			if (!replaces) return (successor) => carry(successor, rules);
+			const leftEarlier = arrivalOf(replaces.session.getEntries())?.leftBehind;
+			return (successor) => carry({ ...successor, parent: replaces.session }, rules, leftEarlier);
 		},
 	};
 }
 
-function carry({ manager, parent, arrival }: Successor, rules: Rules, isElsewhere: boolean): Partial<Arrival> {
+function carry(
+	{ manager, parent, arrival }: Successor,
+	usersRules: Rules,
+	leftEarlier: string[] = [],
+): Partial<Arrival> {
+	const rules = { ...KNOWN, ...usersRules };
+	const isElsewhere = manager.getCwd() !== parent.getCwd();
 	const branch = parent.getBranch();
 	const ids = new Set(parent.getEntries().map(({ id }) => id));
 	const theirs = branch.filter(
@@ -49,7 +57,10 @@ function carry({ manager, parent, arrival }: Successor, rules: Rules, isElsewher
 	for (const entry of theirs) if (copied.has(entry)) manager.appendCustomEntry(entry.customType, entry.data);
 
 	const carried = [...new Set([...copied].map(({ customType }) => customType))];
-	const leftBehind = left.map(({ customType }) => customType);
+	const leftBehind = [
+		...leftEarlier.filter((type) => !carried.includes(type)),
+		...left.map(({ customType }) => customType),
+	];
 	const todos = lastTodoResult(branch);
 	if (todos && (isElsewhere || rules[TODO_TOOL] === "none")) leftBehind.push(TODO_TOOL);
 	else if (todos) {
@@ -61,13 +72,16 @@ function carry({ manager, parent, arrival }: Successor, rules: Rules, isElsewher
 	const { setup } = arrival;
 	// Another folder has its own settings for tools.
 	if (isElsewhere) return { carried, leftBehind, setup: { ...setup, tools: [], toolsOff: [] } };
-	const toolsOff = modeWasLeft(left, copied.size, setup.toolsOff ?? []) ? [] : setup.toolsOff;
-	return { carried, leftBehind, setup: { ...setup, toolsOff } };
+	// Tools that a mode turned off must not stay off without it, since nothing would turn them on again.
+	const isModeLeft = left.some(
+		({ customType, data }) => savesTools(data, setup) || (copied.size === 0 && usersRules[customType] === "none"),
+	);
+	return { carried, leftBehind, setup: isModeLeft ? { ...setup, toolsOff: [] } : setup };
 }
 
 /** An entry that names others by their ids is only right in its own session. */
-function isPortable({ data }: CustomEntry, ids: Set<string>): boolean {
-	return sizeOf(data) <= MOST_BYTES && !stringsIn(data).some((text) => ids.has(text));
+function isPortable({ data }: CustomEntry, ids: Set<unknown>): boolean {
+	return sizeOf(data) <= MOST_BYTES && !partsOf(data).some((part) => ids.has(part));
 }
 
 /** Under `--no-session`, pi has not checked that an entry can be written as JSON. */
@@ -79,19 +93,19 @@ function sizeOf(data: unknown): number {
 	}
 }
 
-/**
- * Tools that a mode turned off must not stay off without it, since nothing would turn them on again. The mode is taken
- * to be among the state left behind if that names one of those tools, or if there is no other state.
- */
-function modeWasLeft(left: CustomEntry[], copiedCount: number, toolsOff: string[]): boolean {
-	return left.some(({ data }) => copiedCount === 0 || stringsIn(data).some((text) => toolsOff.includes(text)));
+/** Whether `data` holds the list of tools that a mode goes back to: some that are on now, and some that are off. */
+function savesTools(data: unknown, { tools, toolsOff = [] }: Arrival["setup"]): boolean {
+	return partsOf(data).some(
+		(part) => Array.isArray(part) && [tools, toolsOff].every((names) => names.some((name) => part.includes(name))),
+	);
 }
 
-function stringsIn(value: unknown, seen = new Set<object>()): string[] {
-	if (typeof value === "string") return [value];
-	if (typeof value !== "object" || value === null || seen.has(value)) return [];
+/** The value, and every key and value within it. */
+function partsOf(value: unknown, seen = new Set<object>()): unknown[] {
+	if (typeof value !== "object" || value === null) return [value];
+	if (seen.has(value)) return [];
 	seen.add(value);
-	return Object.entries(value).flatMap(([key, inner]) => [key, ...stringsIn(inner, seen)]);
+	return [value, ...Object.entries(value).flatMap(([key, inner]) => [key, ...partsOf(inner, seen)])];
 }
 
 function lastTodoResult(branch: SessionEntry[]): ToolResultMessage | undefined {

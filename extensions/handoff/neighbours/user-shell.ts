@@ -11,7 +11,9 @@ const COMMAND_TOKENS = 10;
 
 export function waitForUserShell(pi: ExtensionAPI): Participant {
 	let last: { command: string; firstEntry: number } | undefined;
+	let wasWaitedFor = false;
 	pi.on("user_bash", ({ command }, ctx) => {
+		wasWaitedFor = false;
 		last = { command, firstEntry: ctx.sessionManager.getEntries().length };
 	});
 
@@ -25,16 +27,18 @@ export function waitForUserShell(pi: ExtensionAPI): Participant {
 	return {
 		async prepare({ ctx, plan, signal, waitFor }) {
 			const command = plan.timing === "after the run" && plan.destination.leaves && running(ctx);
-			if (!command) return [];
+			if (!command || wasWaitedFor) return [];
 			waitFor(`${command} to end`);
-			tell(ctx, `The handoff will start when ${command} ends.`);
+			tell(ctx, `The handoff will start when ${command} ends. To go ahead without it, cancel and hand off again.`);
+			// A command that could not be started is never logged.
+			wasWaitedFor = true;
 			while (running(ctx)) await sleep(POLL_MS, undefined, { signal });
 			return [];
 		},
 		// Nobody may be there to end it, so the other kinds of handoff go ahead.
 		beforeDelivery({ destination }, ctx) {
 			const command = destination.leaves && running(ctx);
-			if (command) tell(ctx, `The handoff stops ${command}, which is still running.`, "warning");
+			if (command) tell(ctx, `The handoff stops ${command}, if that is still running.`, "warning");
 			return undefined;
 		},
 	};

@@ -1,7 +1,7 @@
 /** `/handoff-relay`: agents hand on by themselves, within a step limit and a cost limit. */
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { maskAndStripEscapes } from "../../shared/mask.ts";
-import { modelNames, resolveModel, sessionModel } from "../../shared/models.ts";
+import { isModelOnCommandLine, modelNames, resolveModel, sessionModel } from "../../shared/models.ts";
 import { FORMAT_VERSION, type Relay } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { paragraphs } from "../../shared/text.ts";
@@ -9,7 +9,7 @@ import { DEFAULT_GOAL } from "../brief/draft.ts";
 import { freshUnsentBrief, hasConversation, waitingArrival } from "../brief/journal.ts";
 import { type Command, defineCommand } from "../commands/define.ts";
 import { type Flags, formatArguments, type Values } from "../commands/flags.ts";
-import { goTo } from "../commands/navigation.ts";
+import { goTo, restoreModel, takeErrand } from "../commands/navigation.ts";
 import { chosenModel } from "../commands/pick-model.ts";
 import type { Authorship } from "../core/authorship.ts";
 import type { Handoffs } from "../core/handoffs.ts";
@@ -24,8 +24,8 @@ import { describeRelay, LAST_CALL, latestRelay, spentShare } from "./state.ts";
 const DEFAULT_STEPS = 10;
 
 const FLAGS = {
-	"max-steps": { value: "N", help: `the most handoffs (default ${DEFAULT_STEPS})` },
-	"max-cost": { value: "USD", help: "the most to spend, over all sessions" },
+	"max-steps": { value: "N", help: `the most handoffs (default ${DEFAULT_STEPS})`, isLimit: true },
+	"max-cost": { value: "USD", help: "the most to spend, over all sessions", isLimit: true },
 	model: { value: "MODEL", help: "the model from the next hop on: provider/id[:level]", choices: modelNames },
 	pick: { help: "choose that model from a list", excludes: ["model"] },
 	resume: {
@@ -76,7 +76,7 @@ export function relayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, w
 			);
 			if (!found) throw new Error("This folder has no relay to resume.");
 			const input = formatArguments({ ...flags, pick: false, model: changes.model });
-			return goTo(ctx, found, `/${commandName(pi, RELAY_DESCRIPTION)} ${input}`);
+			return goTo(ctx, found, { command: `/${commandName(pi, RELAY_DESCRIPTION)} ${input}` });
 		}
 		const relay = { ...latest.relay, ...changes, ended: undefined };
 		if (latest.relay.ended && relay.step >= relay.maxSteps) {
@@ -112,6 +112,7 @@ export function relayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, w
 		flags: FLAGS,
 		onSettled: (ctx) => wakeAfterHold(pi, ctx, () => relays.active(ctx) !== undefined),
 		async run(ctx, flags, task) {
+			if (takeErrand() && !isModelOnCommandLine()) await restoreModel(pi, ctx);
 			if (flags.status) return tell(ctx, relayStatus(ctx));
 			const owner = otherOwner(ctx.cwd);
 			if (owner) throw new Error(busyMessage(owner));

@@ -4,6 +4,7 @@ import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-c
 import { modelNames } from "../../shared/models.ts";
 import type { Arrival } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
+import { currentSetup } from "../brief/build.ts";
 import { unsentBrief, waitingArrival } from "../brief/journal.ts";
 import { findTemplates } from "../brief/notes/templates.ts";
 import { WRITERS } from "../brief/notes/writer.ts";
@@ -11,7 +12,7 @@ import { openMessagesOf } from "../brief/open-messages.ts";
 import { foldersStartingWith, pathsStartingWith } from "../commands/completion.ts";
 import { type Command, defineCommand } from "../commands/define.ts";
 import { type Flags, formatArguments, type Values } from "../commands/flags.ts";
-import { chooseSuccessor, goTo, parentOf } from "../commands/navigation.ts";
+import { chooseSuccessor, goTo, parentOf, restoreModel, takeErrand } from "../commands/navigation.ts";
 import { chosenModel } from "../commands/pick-model.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { planHandoff } from "../core/plan.ts";
@@ -79,6 +80,8 @@ export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: 
 
 	async function handOff(ctx: ExtensionCommandContext, flags: Given, goal: string): Promise<void> {
 		const { go = false, writer, template } = flags;
+		const errand = takeErrand();
+		if (errand) await restoreModel(pi, ctx);
 		const request: Request = {
 			origin: "command",
 			destination: destinationOf(pi, ctx, flags),
@@ -86,6 +89,7 @@ export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: 
 			goal,
 			writer,
 			template,
+			replaces: errand?.replaces,
 		};
 		const arrival = handoffs.job ? undefined : waitingArrival(ctx);
 		const parent = arrival && request.destination.leaves && parentToStartOverFrom(ctx, arrival);
@@ -129,8 +133,11 @@ function parentToStartOverFrom(ctx: ExtensionCommandContext, { isSide }: Arrival
 	return parent && !isSide && existsSync(parent) ? parent : undefined;
 }
 
-/** Runs the command again in the parent, and takes along what other extensions sent while the draft waited. */
+/** Runs the command again in the parent, and takes along what was sent or changed here while the draft waited. */
 function startOver(pi: ExtensionAPI, ctx: ExtensionCommandContext, parent: string, input: string): Promise<void> {
-	const late = openMessagesOf(ctx.sessionManager.getBranch()).unread.map(({ entry }) => entry);
-	return goTo(ctx, parent, `/${commandName(pi)} ${input}`, late);
+	return goTo(ctx, parent, {
+		command: `/${commandName(pi)} ${input}`,
+		messages: openMessagesOf(ctx.sessionManager.getBranch()).unread.map(({ entry }) => entry),
+		replaces: { session: ctx.sessionManager, setup: currentSetup(pi, ctx) },
+	});
 }

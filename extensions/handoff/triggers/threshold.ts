@@ -3,7 +3,7 @@ import { type ExtensionAPI, type ExtensionContext, SettingsManager } from "@eare
 import { loadNow } from "../../shared/lazy.ts";
 import { readSettings } from "../../shared/settings.ts";
 import { tell } from "../../shared/tell.ts";
-import { messageOf } from "../../shared/text.ts";
+import { messageOf, tokens } from "../../shared/text.ts";
 import { hasConversation, isFreshSuccessor } from "../brief/journal.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { Postponed, Refused, type Request } from "../core/request.ts";
@@ -25,6 +25,12 @@ export function registerThresholds(
 	/** At `autoPercent`. A try that succeeds ends this session. */
 	let failedTries = 0;
 
+	/** The prompt that starts the run. pi counts it only after the first turn has begun. */
+	let promptTokens = 0;
+
+	pi.on("before_agent_start", (event) => {
+		promptTokens = event.messageType === "user" ? tokens(event.prompt) : 0;
+	});
 	pi.on("agent_start", () => {
 		runHasStarted = true;
 	});
@@ -90,21 +96,22 @@ export function registerThresholds(
 	});
 
 	pi.on("turn_start", async ({ turnIndex }, ctx) => {
-		const { signal } = ctx;
+		const [{ signal }, uncounted] = [ctx, promptTokens];
+		promptTokens = 0;
 		if (handoffs.job || signal?.aborted) return;
 		// A turn after the first means that work remains, and that this session has done some.
 		if (turnIndex > 0 && isPastAutoPercent(ctx)) await handOff(ctx, { origin: "auto", start: true, inFlight: true });
-		else if (isFullButTooSmallToCompact(pi, ctx)) {
+		else if (isFullButTooSmallToCompact(pi, ctx, uncounted)) {
 			await onFullContext(ctx, { inFlight: true, isOverflow: false, canCompact: false, signal });
 		}
 	});
 }
 
 /** pi keeps the latest 20,000 tokens when it compacts, so in a smaller window it never does, and tells no hook. */
-function isFullButTooSmallToCompact(pi: ExtensionAPI, ctx: ExtensionContext): boolean {
+function isFullButTooSmallToCompact(pi: ExtensionAPI, ctx: ExtensionContext, uncounted: number): boolean {
 	const window = ctx.model?.contextWindow ?? 0;
 	const limit = window * (1 - REPLY_SHARE) - PI_MARGIN;
 	const { enabled, keepRecentTokens } = SettingsManager.inMemory(pi.getSettings()).getCompactionSettings(ctx.model);
 	if (!enabled || window <= 0 || limit >= keepRecentTokens) return false;
-	return hasConversation(ctx) && (ctx.getContextUsage()?.tokens ?? 0) >= limit;
+	return hasConversation(ctx) && (ctx.getContextUsage()?.tokens ?? 0) + uncounted >= limit;
 }

@@ -25,6 +25,7 @@ const MOST_ROUNDS = 5;
 
 export interface InLoopOrder {
 	goal: string;
+	isUsersGoal: boolean;
 	template: string;
 	cache: CacheState;
 	signal: AbortSignal;
@@ -58,7 +59,7 @@ export function writeInLoop(pi: ExtensionAPI, ctx: ExtensionContext, order: InLo
 
 	function request(messages: AgentMessage[], { isRetry, scale }: Attempts, redactedGoal?: string): AgentMessage[] {
 		if (redactedGoal !== undefined) goal = redactedGoal;
-		const ask = composeAsk(goal, template);
+		const ask = composeAsk(goal, template, order.isUsersGoal);
 		const size = messages.reduce((sum, message) => sum + estimateTokens(message), 0);
 		const isWarm = !isCold && cache.seemsWarm(ctx, model) && cache.extendsLastRequest(messages);
 		const isShort = Math.max(size, ctx.getContextUsage()?.tokens ?? 0) <= condensedBudget(model);
@@ -71,6 +72,7 @@ export function writeInLoop(pi: ExtensionAPI, ctx: ExtensionContext, order: InLo
 		startOwnTurn(pi, ctx, {
 			material: ctx.isIdle() ? maskAndStripEscapes(goal) : undefined,
 			judge: faultOfNotes,
+			standIn: "(The notes for a handoff were written here.)",
 			level: ({ isRetry }, hasNewPrompt) => level(isRetry, hasNewPrompt),
 			request,
 			onFailing,
