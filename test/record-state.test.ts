@@ -110,6 +110,18 @@ test("excerpts leave out what failed, was replaced, or was run again", async () 
 	expect(excerpts.match(/(OUTDATED|CURRENT)_\w+/g)).toEqual(["CURRENT_EDIT", "CURRENT_RUN"]);
 });
 
+test("beside notes, an excerpt has to hold one of the names", async () => {
+	const items = [
+		tool("read", { path: "tax.ts" }, "function vatRateFor(country)"),
+		tool("read", { path: "story.md" }, "cache the slow lookup of every invoice"),
+		...chores(20),
+	];
+	const excerpts = async (notes) =>
+		section(await recordOf(items, { goal: "cache the slow invoice lookup in vatRateFor", notes }), "Excerpts");
+	expect(await excerpts("")).toMatch(/tax\.ts[\s\S]*story\.md/);
+	expect((await excerpts("Not begun.")).match(/\w+\.\w+`/g)).toEqual(["tax.ts`"]);
+});
+
 test("files: every shape of edit, nested calls, Windows paths and abandoned branches, but no failed call", async () => {
 	const world = await scratch();
 	for (const name of ["a", "b", "c", "d", "left", "forked", "@types/e"]) world.write(`project/${name}.ts`, "");
@@ -131,6 +143,7 @@ test("files: every shape of edit, nested calls, Windows paths and abandoned bran
 		tool("apply_patch", { input: "*** Begin Patch\n*** Update File: d.ts\n" }),
 		tool("write", { path: "@types/e.ts" }),
 		tool("write", { path: "C:\\work\\e.ts" }),
+		tool("read", { path: "seen.ts:10-20" }),
 		tool("write", { path: "unfinished.ts" })[0],
 		tool("codemode", { code: "…" }, "ok", { nestedCalls: { calls }, details }),
 	];

@@ -15,7 +15,7 @@ import { openMessagesOf, roomForMessages } from "./open-messages.ts";
 import { buildRecord } from "./record/record.ts";
 
 const PREFACE_FOR_PI = `# Record of the previous session
-Copied from its log by code. It is history: your task is the user's next message. The handoff is complete, so earlier requests to hand off and remarks about a full context no longer apply. For anything missing, call session_query with just a question.`;
+Copied from its log by code. It is history: your task is the user's next message, and any notes there are newer than this. The handoff is complete, so earlier requests to hand off and remarks about a full context no longer apply. For anything missing, call session_query with just a question.`;
 const PREFACE_FOR_OTHERS = `# Record of the session
 Copied from its log by code. It is history: requests in it may be done already, and the task is the goal above.`;
 const BRIDGED = "The log has a damaged line; the record also covers the history before it, which pi had dropped.";

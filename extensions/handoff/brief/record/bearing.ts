@@ -15,6 +15,11 @@ const NAME = /[\p{L}\p{N}]{1,40}(?:[_.][\p{L}\p{N}]{2,40})+|\b[A-Za-z][a-z]{1,40
 /** What each term that a text shares with the goal is worth. */
 export type Bearing = Map<string, number>;
 
+/** The identifiers and file names that the goal and the notes hold. */
+export function namesIn({ goal, notes }: Source): string[] {
+	return [...new Set([goal, notes].flatMap((text) => clip(text, QUERY_TOKENS).match(NAME) ?? []))];
+}
+
 /** A goal such as "do it" names nothing, so the end of the conversation counts too, at a lower weight. */
 export function bearingOf(texts: string[], { goal, notes, steps, facts }: Source): Bearing[] {
 	const last = (kind: string, count: number): string[] =>

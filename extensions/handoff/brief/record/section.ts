@@ -75,7 +75,7 @@ export const WORTH = {
 	/** Long lists and long pastes in full. */
 	detail: 35,
 	/** Anything worth less would only distract from a model's notes. */
-	leastBesideNotes: 34,
+	leastBesideNotes: 43,
 	/** Anything worth less would only fill the room. */
 	least: 20,
 };

@@ -1,7 +1,7 @@
 /** Passages of tool calls and their output that hold the names in the goal and the notes. */
 import { subjectOf } from "../../../../shared/steps.ts";
 import { counted, oneLine, tokens } from "../../../../shared/text.ts";
-import { type Bearing, bearingOf } from "../bearing.ts";
+import { type Bearing, bearingOf, namesIn } from "../bearing.ts";
 import { isRemark } from "../conversation/speeches.ts";
 import { type Offer, roominess, type Section, type Source, WORTH } from "../section.ts";
 import { fromProject } from "../shell.ts";
@@ -29,7 +29,7 @@ interface Candidate {
 }
 
 export const excerpts: Section = {
-	title: "Excerpts that bear on the goal",
+	title: "Excerpts that match the task",
 	intro: () => "As they were at the time.",
 	cap: 0.3,
 	offers(source) {
@@ -60,6 +60,9 @@ function bestFirst(source: Source): Candidate[] {
 		all.map(({ step, text }) => `${step.kind === "tool" ? subjectOf(step).slice(0, 100) : ""}\n${text}`),
 		source,
 	);
+	// Notes name what matters. Beside them, a passage that only shares ordinary words is a distraction.
+	const names = source.notes ? namesIn(source) : [];
+	const isWanted = ({ text }: Excerpt): boolean => names.length === 0 || names.some((name) => text.includes(name));
 	const covered = new Map<string, number>();
 	function rescored({ excerpt, bearing }: Omit<Candidate, "score">): Candidate {
 		let score = 0;
@@ -70,7 +73,7 @@ function bestFirst(source: Source): Candidate[] {
 	const byScore = (a: Candidate, b: Candidate): number => b.score - a.score;
 	let candidates = all
 		.map((excerpt, at) => rescored({ excerpt, bearing: bearings[at] ?? new Map() }))
-		.filter(({ score }) => score > 0)
+		.filter(({ excerpt, score }) => score > 0 && isWanted(excerpt))
 		.sort(byScore)
 		.slice(0, CANDIDATES)
 		.filter(({ excerpt }) => !excerpt.isReplaced());
