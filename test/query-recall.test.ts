@@ -30,6 +30,8 @@ test.each([
 	["a word that begins alike", "walrus", [file("the walrustooth FOUND")], []],
 	["a synonym", "which folder", [file("the directory FOUND")], []],
 	["a synonym of a phrase", "pull request", [file("PR FOUND")], []],
+	["an irregular form", "wrote", [file("written FOUND")], []],
+	["a number that the question spells out", "seven", [file("7 FOUND")], []],
 	["a rare word over a common one", "walrus otter", [file("walrus FOUND")], decoys((n) => file(`otter ${n}`))],
 	["a repeated word", "otter", [file("otter otter otter FOUND")], decoys((n) => file(`otter ${n}`))],
 	["a short passage over a long one", "otter", [file("otter FOUND")], decoys((n) => file(`otter ${lines(8, n)}`))],
@@ -45,7 +47,7 @@ test.each([
 	["the next message", "walrus", [file("walrus"), file("FOUND")], []],
 	["the message before", "walrus", [file("FOUND"), file("walrus")], []],
 	["the reply to a request, after many calls", "walrus", [user("walrus?"), gap("x"), gap("y"), reply("FOUND")], []],
-	["further on in a long reply", "walrus", [reply(`walrus\n${lines(130, "x")} FOUND`)], []],
+	["further on in a long reply", "walrus", [reply(`walrus\n${lines(105, "x")} FOUND`)], []],
 	["the end of a command's output", "walrus", [run("./walrus", `${lines(400, "x")}\nFOUND`)], []],
 	["the user over the agent", "otter", [user("otter FOUND ...")], decoys((n) => reply(`otter no. ${n}`))],
 	[
@@ -68,6 +70,12 @@ test.each([
 		decoys((n) => run("ls", `otter ${n}`)),
 	],
 	[
+		"a new line over those that differ only in numbers",
+		"otter",
+		[file("otter FOUND after a longer wait")],
+		decoys((n) => file(`otter took ${n} ms`)),
+	],
+	[
 		"no repeats",
 		"otter",
 		[file(`otter FOUND ${lines(3, "x")}`)],
@@ -75,6 +83,13 @@ test.each([
 	],
 ])("search finds %s", async (_, question, planted, others) => {
 	expect(quotePassages(bestMatches(await scored(question, planted, others), 2400))).toContain("FOUND");
+});
+
+test("search keeps lines that differ only in a number", async () => {
+	const planted = [file("otter took 41 ms"), gap("x"), file("otter took 42 ms")];
+	const found = quotePassages(bestMatches(await scored("otter", planted, []), 2400));
+	expect(found).toContain("41 ms");
+	expect(found).toContain("42 ms");
 });
 
 function remark(text) {

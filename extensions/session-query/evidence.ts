@@ -10,11 +10,18 @@ const GIST = { request: 0.3, restOfRequest: 0.1, reply: 0.2, restOfReply: 0.08, 
 const LENGTH_PENALTY = { exponent: 0.15, headingLength: 100 };
 /** A passage with less than this share of new lines is a repeat, as when a file was read many times. */
 const LEAST_NEW_SHARE = 0.2;
+/** What a passage loses if, numbers aside, better ones hold all its lines. Those too far down to compare lose it too. */
+const LOOKALIKE = { discount: 0.35, mostCompared: 1000 };
 /** The budget counts as full once this many passages have not fitted. */
 const MOST_MISFITS = 20;
 /** Only this many of the best are looked at, which bounds the time when a session repeats itself without end. */
 const MOST_CANDIDATES = 20_000;
 const GAP = " […] ";
+
+interface Candidate {
+	passage: ItemPassage;
+	worth: number;
+}
 
 /** Only passages that match, best first. */
 export function bestMatches({ passages, scores }: Scored, budget: number): ItemPassage[] {
@@ -40,7 +47,7 @@ function gistOf({ item, start }: ItemPassage): number {
 }
 
 /** Best first, and of equals the latest. */
-function candidatesOf(passages: ItemPassage[], worths: Float32Array): ItemPassage[] {
+function candidatesOf(passages: ItemPassage[], worths: Float32Array): Candidate[] {
 	const least = worths.toSorted().at(-MOST_CANDIDATES) ?? 0;
 	return passages
 		.flatMap((passage, at) => {
@@ -48,9 +55,29 @@ function candidatesOf(passages: ItemPassage[], worths: Float32Array): ItemPassag
 			return worth > 0 && worth >= least ? { passage, worth } : [];
 		})
 		.reverse()
-		.sort((a, b) => b.worth - a.worth)
-		.slice(0, MOST_CANDIDATES)
-		.map(({ passage }) => passage);
+		.sort(byWorth)
+		.slice(0, MOST_CANDIDATES);
+}
+
+/** Each run of a command prints much the same. Such lookalikes are only put back, since a number may be the answer. */
+function withLookalikesLater(candidates: Candidate[]): Candidate[] {
+	const seen = new Set<string>();
+	return candidates
+		.map(({ passage, worth }, rank) => {
+			const lines = rank < LOOKALIKE.mostCompared ? linesOf(passage.text.replace(/\d+/g, "0")) : [];
+			const share = passage.item.kind === "user" ? 1 : newShareOf(lines, seen);
+			for (const line of lines) seen.add(line);
+			return { passage, worth: worth * (1 - LOOKALIKE.discount * (1 - share)) };
+		})
+		.sort(byWorth);
+}
+
+const byWorth = (a: Candidate, b: Candidate): number => b.worth - a.worth;
+const linesOf = (text: string): string[] => text.split("\n").map((line) => line.trim());
+
+function newShareOf(lines: string[], seen: Set<string>): number {
+	const newLength = lines.reduce((sum, line) => sum + (seen.has(line) ? 0 : line.length), 0);
+	return newLength / (lines.join("").length || 1);
 }
 
 function choose(passages: ItemPassage[], worths: Float32Array, budget: number): ItemPassage[] {
@@ -59,12 +86,11 @@ function choose(passages: ItemPassage[], worths: Float32Array, budget: number): 
 	const seen = new Set<string>();
 	let room = budget;
 	let misfits = 0;
-	for (const passage of candidatesOf(passages, worths)) {
+	for (const { passage } of withLookalikesLater(candidatesOf(passages, worths))) {
 		const { item, start, text } = passage;
-		const lines = text.split("\n").map((line) => line.trim());
-		const newLength = lines.reduce((sum, line) => sum + (seen.has(line) ? 0 : line.length), 0);
+		const lines = linesOf(text);
 		// The same short answer, such as "yes", means something else each time that the user gives it.
-		if (item.kind !== "user" && newLength <= lines.join("").length * LEAST_NEW_SHARE) continue;
+		if (item.kind !== "user" && newShareOf(lines, seen) <= LEAST_NEW_SHARE) continue;
 		const size = tokens(quote(headed.has(item) ? GAP : headingOf(item, start), `${text}\n`));
 		if (size > room && ++misfits > MOST_MISFITS) break;
 		if (size > room) continue;

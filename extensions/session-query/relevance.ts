@@ -12,15 +12,12 @@ const SYNONYM_WEIGHT = 0.8;
 const PHRASE_WEIGHT = 0.5;
 /** How far a word's rarity is judged in the conversation alone: "fix" and "first" are rare only because code is long. */
 const CONVERSATION_SHARE = 0.6;
-/** How much of a match is left one passage further on, within a message and in the next one. */
-const FADE_IN_LOG = { within: 0.5, across: 0.4 };
-const FADE_IN_CONVERSATION = { within: 0.8, across: 0.55 };
+/** How much of a match is left one passage further on. */
+const FADE = { log: 0.5, conversation: 0.62 };
 /** A match that has faded below this is dropped, so that passages far from any match score nothing. */
 const FAINTEST = 0.2;
-/** How much of a match in a command counts for the end of its output, which says how it went. */
-const OUTCOME_SHARE = 0.8;
 /** Files that were read or written make up most of a session, and hold few of the answers. */
-const SOURCE_WEIGHT = { user: 1.4, agent: 1.25, summary: 1, extension: 0.7, tool: 0.85, command: 1, failure: 1.3 };
+const SOURCE_WEIGHT = { user: 1.4, agent: 1.1, summary: 1, extension: 0.7, tool: 0.85, command: 1, failure: 1.3 };
 /** The part of the question's whole weight that a passage which answers it typically holds. */
 const GOOD_MATCH_SHARE = 0.5;
 
@@ -65,11 +62,10 @@ export async function scorePassages(passages: ItemPassage[], question: string, s
 		for (let at = 0; at < scores.length; at++) scores[at] = (scores[at] ?? 0) + (near[at] ?? 0);
 		await pause();
 	}
-	const weighted = Float32Array.from(layout.items, (item, at) => (scores[at] ?? 0) * sourceWeightOf(item));
-	const best = weighted.reduce((most, score) => Math.max(most, score), 0);
-	// When even the best passage holds little of the question, all scores stay low and the session's gist counts more.
-	const scale = Math.sqrt(best * wholeWeight * GOOD_MATCH_SHARE) || 1;
-	return { passages, scores: weighted.map((score) => score / scale) };
+	// When the passages hold little of the question, all scores stay low and the session's gist counts more.
+	const goodMatch = wholeWeight * GOOD_MATCH_SHARE || 1;
+	for (const [at, item] of layout.items.entries()) scores[at] = ((scores[at] ?? 0) * sourceWeightOf(item)) / goodMatch;
+	return { passages, scores };
 }
 
 const isConversation = (item: Item | undefined): boolean => item?.kind === "user" || item?.kind === "agent";
@@ -106,23 +102,23 @@ function mark(scores: Float32Array, { texts, strengths }: Found, weight: number)
 }
 
 /** One term's scores, once each match has been passed on to the passages that it may have led to. */
-function withNeighbours(own: Float32Array, { items, log, conversation, commands }: Layout): Float32Array {
+function withNeighbours(own: Float32Array, { log, conversation, commands }: Layout): Float32Array {
 	const near = own.slice();
-	function fadeAlong(order: number[], { within, across }: typeof FADE_IN_LOG): void {
-		for (const path of [order, order.toReversed()]) {
+	function fadeAlong(order: number[], fade: number): void {
+		for (const isBackwards of [false, true]) {
 			let carried = 0;
-			let previous: Item | undefined;
-			for (const at of path) {
-				carried = Math.max(own[at] ?? 0, carried * (items[at] === previous ? within : across));
+			for (let step = 0; step < order.length; step++) {
+				const at = order[isBackwards ? order.length - 1 - step : step] ?? 0;
+				carried = Math.max(own[at] ?? 0, carried * fade);
 				if (carried < FAINTEST) carried = 0;
-				previous = items[at];
 				raise(near, at, carried);
 			}
 		}
 	}
-	fadeAlong(log, FADE_IN_LOG);
+	fadeAlong(log, FADE.log);
 	// A request and its reply are neighbours, however many tool calls lie between them.
-	fadeAlong(conversation, FADE_IN_CONVERSATION);
-	for (const { first, last } of commands) raise(near, last, (own[first] ?? 0) * OUTCOME_SHARE);
+	fadeAlong(conversation, FADE.conversation);
+	// The end of a command's output says how it went.
+	for (const { first, last } of commands) raise(near, last, own[first] ?? 0);
 	return near;
 }
