@@ -49,14 +49,12 @@ function gistOf({ item, start }: ItemPassage): number {
 /** Best first, and of equals the latest. */
 function candidatesOf(passages: ItemPassage[], worths: Float32Array): Candidate[] {
 	const least = worths.toSorted().at(-MOST_CANDIDATES) ?? 0;
-	return passages
-		.flatMap((passage, at) => {
-			const worth = worths[at] ?? 0;
-			return worth > 0 && worth >= least ? { passage, worth } : [];
-		})
-		.reverse()
-		.sort(byWorth)
-		.slice(0, MOST_CANDIDATES);
+	const candidates: Candidate[] = [];
+	passages.forEach((passage, at) => {
+		const worth = worths[at] ?? 0;
+		if (worth > 0 && worth >= least) candidates.push({ passage, worth });
+	});
+	return candidates.reverse().sort(byWorth).slice(0, MOST_CANDIDATES);
 }
 
 /** Each run of a command prints much the same. Such lookalikes are only put back, since a number may be the answer. */

@@ -20,6 +20,8 @@ const FAINTEST = 0.2;
 const SOURCE_WEIGHT = { user: 1.4, agent: 1.1, summary: 1, extension: 0.7, tool: 0.85, command: 1, failure: 1.3 };
 /** The part of the question's whole weight that a passage which answers it typically holds. */
 const GOOD_MATCH_SHARE = 0.5;
+/** Even a pause that is not due costs a good part of a passage's scan. */
+const PASSAGES_PER_PAUSE = 64;
 
 export interface Scored {
 	/** Oldest first. */
@@ -42,8 +44,8 @@ export async function scorePassages(passages: ItemPassage[], question: string, s
 	const terms = [...new Set([...words, ...phrasesOf(question)])];
 	const synonyms = new Map(terms.map((term) => [term, synonymsOf(term)]));
 	const scanner = createScanner([...new Set([...terms, ...[...synonyms.values()].flat()])]);
-	for (const { text } of passages) {
-		scanner.scan(text);
+	for (let from = 0; from < passages.length; from += PASSAGES_PER_PAUSE) {
+		for (const { text } of passages.slice(from, from + PASSAGES_PER_PAUSE)) scanner.scan(text);
 		await pause();
 	}
 	const results = scanner.results();
