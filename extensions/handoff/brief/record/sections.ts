@@ -12,8 +12,8 @@ import { skills } from "./sections/skills.ts";
 import { todos } from "./sections/todos.ts";
 
 export const SECTIONS: Section[] = [
-	excerpts,
 	conversation,
+	excerpts,
 	files,
 	git,
 	skills,

@@ -13,8 +13,12 @@ const AUTHORS: Record<Speech["kind"], string> = {
 	extension: "not the user",
 };
 
+/** Notes speak in the present tense, so older ones would look current. */
+const OLD_AFTER_MESSAGES = 10;
+
 /** An offer of the message, short of its worth and its length. */
-export function offerOf(speech: Speech, place: number, { referenceOf }: Source): Omit<Offer, "worth" | "most"> {
-	const label = [AUTHORS[speech.kind], speech.detail].filter(Boolean).join(", ");
+export function offerOf(speech: Speech, place: number, { referenceOf, facts }: Source): Omit<Offer, "worth" | "most"> {
+	const isOld = speech.kind === "notes" && facts.conversation.length - place > OLD_AFTER_MESSAGES;
+	const label = [AUTHORS[speech.kind], speech.detail, isOld && "much has happened since"].filter(Boolean).join(", ");
 	return { place, label, text: speech.text, cut: abridge, ref: referenceOf && speech.ref, isCounted: isUsers(speech) };
 }

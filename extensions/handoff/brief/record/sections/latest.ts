@@ -44,7 +44,15 @@ function offers(source: Source): Offer[] {
 		if (step.kind === "tool") age--;
 		const freshness = fading ** age;
 		if (step === lastRequest && age > 0) {
-			return [{ place, worth: WORTH.state * freshness, label: "the user's last message came here", text: "", most: 0 }];
+			return [
+				{
+					place,
+					worth: WORTH.state * freshness,
+					label: "the last user message above was sent at this point",
+					text: "",
+					most: 0,
+				},
+			];
 		}
 		if (isRemark(step)) {
 			// A finding outlasts its calls, while a mere announcement makes no sense without them.
