@@ -53,7 +53,7 @@ test("calls stand in order, with those inside a script and those that did not en
 		"\t1 failed",
 		"- [bash, exit 0] `pytest -k b`",
 		"\t1 good",
-		"- [the user's last message came here] ",
+		"- [the last user message above was sent at this point] ",
 		"- [bash, exit 0] `make clean`",
 		"\t(no output)",
 		"- [user shell, exit 3] `sed -i s/a/b/ x.py`",

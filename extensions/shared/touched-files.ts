@@ -8,11 +8,12 @@ const LINE_RANGES = /:\d[\d,+-]*$/;
 const PATCH_HEADER = /^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |§)(.+)$/gm;
 
 /** Every string in the arguments, at any depth, with its key. */
-function textFields(args: unknown): [key: string, text: string][] {
-	if (typeof args !== "object" || args === null) return [];
-	return Object.entries(args).flatMap(([key, value]) =>
-		typeof value === "string" ? [[key, value]] : textFields(value),
-	);
+function textFields(args: unknown, fields: [key: string, text: string][] = []): typeof fields {
+	for (const [key, value] of typeof args === "object" && args !== null ? Object.entries(args) : []) {
+		if (typeof value === "string") fields.push([key, value]);
+		else textFields(value, fields);
+	}
+	return fields;
 }
 
 function pathsIn(args: unknown): string[] {

@@ -1,5 +1,5 @@
 /** How much texts bear on what the successor is to do. */
-import { rank } from "../../../shared/ranking/rank.ts";
+import { type Ranked, rank } from "../../../shared/ranking/rank.ts";
 import { termsOf } from "../../../shared/ranking/terms.ts";
 import { clip } from "../../../shared/text.ts";
 import { itemsNamed } from "./conversation/plans.ts";
@@ -12,16 +12,13 @@ const QUERY_TOKENS = 400;
 /** Identifiers and file names, as opposed to ordinary words. */
 const NAME = /[\p{L}\p{N}]{1,40}(?:[_.][\p{L}\p{N}]{2,40})+|\b[A-Za-z][a-z]{1,40}[A-Z]\w*|\b[A-Z]{1,9}\d+\b/gu;
 
-/** What each term that a text shares with the goal is worth. */
-export type Bearing = Map<string, number>;
-
 /** The identifiers and file names that the goal and the notes hold. */
 export function namesIn({ goal, notes }: Source): string[] {
 	return [...new Set([goal, notes].flatMap((text) => clip(text, QUERY_TOKENS).match(NAME) ?? []))];
 }
 
 /** A goal such as "do it" names nothing, so the end of the conversation counts too, at a lower weight. */
-export function bearingOf(texts: string[], { goal, notes, steps, facts }: Source): Bearing[] {
+export function bearingOf(texts: string[], { goal, notes, steps, facts }: Source): Ranked[] {
 	const last = (kind: string, count: number): string[] =>
 		steps
 			.filter((step) => step.kind === kind)
@@ -41,7 +38,5 @@ export function bearingOf(texts: string[], { goal, notes, steps, facts }: Source
 			weights.set(term, Math.max(weights.get(term) ?? 0, names.has(term) ? weight * WEIGHT.name : weight));
 		}
 	}
-	return rank(texts, queries.map(({ text }) => text).join("\n")).map(
-		({ terms }) => new Map([...terms].map(([term, worth]) => [term, worth * (weights.get(term) ?? 0)])),
-	);
+	return rank(texts, queries.map(({ text }) => text).join("\n"), weights);
 }

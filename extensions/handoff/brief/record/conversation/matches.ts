@@ -1,8 +1,9 @@
 /** How much each message bears on the goal, and by which of its lines. */
 import type { Speech } from "../../../../shared/facts.ts";
+import type { Ranked } from "../../../../shared/ranking/rank.ts";
 import { termsOf } from "../../../../shared/ranking/terms.ts";
 import { sum } from "../../../../shared/text.ts";
-import { type Bearing, bearingOf } from "../bearing.ts";
+import { bearingOf } from "../bearing.ts";
 import type { Source } from "../section.ts";
 import { outlineOf } from "./outline.ts";
 
@@ -32,11 +33,13 @@ export function matchesOf(speeches: Speech[], source: Source): Match[] {
 		end += length;
 		return all.slice(end - length, end);
 	});
-	const terms = messages.map((lines) => new Map(lines.flatMap((line) => [...line])));
-	const goalTerms = new Set(termsOf(source.goal));
-	const direct = relative(
-		terms.map((found) => sum([...found].map(([term, worth]) => (goalTerms.has(term) ? worth : 0)))),
-	);
+	const terms = messages.map((lines) => {
+		const found = new Map<string, number>();
+		for (const line of lines) for (const [term, worth] of line.terms) found.set(term, worth);
+		return found;
+	});
+	const goalTerms = [...new Set(termsOf(source.goal))];
+	const direct = relative(terms.map((found) => sum(goalTerms.map((term) => found.get(term) ?? 0))));
 	const indirect = relative(terms.map((found) => sum(found.values())));
 	return messages.map((lines, at) => ({
 		bearing: Math.max(direct[at] ?? 0, INDIRECT * (indirect[at] ?? 0)),
@@ -49,8 +52,8 @@ function relative(scores: number[]): number[] {
 	return scores.map((score) => Math.min(1, score / (secondBest + WEAK_SCORE)));
 }
 
-function tellingLines(lines: Bearing[]): number[] {
-	const ranked = lines.map((terms, at) => ({ at, score: sum(terms.values()) })).sort((a, b) => b.score - a.score);
+function tellingLines(lines: Ranked[]): number[] {
+	const ranked = lines.map(({ score }, at) => ({ at, score })).sort((a, b) => b.score - a.score);
 	const least = (ranked[0]?.score ?? 0) * TELLING_SHARE;
 	return ranked.filter(({ score }) => score > least).map(({ at }) => at);
 }

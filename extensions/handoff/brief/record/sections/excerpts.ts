@@ -1,7 +1,8 @@
 /** Passages of tool calls and their output that hold the names in the goal and the notes. */
+import type { Ranked } from "../../../../shared/ranking/rank.ts";
 import { subjectOf } from "../../../../shared/steps.ts";
 import { counted, oneLine, tokens } from "../../../../shared/text.ts";
-import { type Bearing, bearingOf, namesIn } from "../bearing.ts";
+import { bearingOf, namesIn } from "../bearing.ts";
 import { isRemark } from "../conversation/speeches.ts";
 import { type Offer, roominess, type Section, type Source, WORTH } from "../section.ts";
 import { fromProject } from "../shell.ts";
@@ -24,7 +25,7 @@ const FALL = 0.6;
 
 interface Candidate {
 	excerpt: Excerpt;
-	bearing: Bearing;
+	terms: Ranked["terms"];
 	score: number;
 }
 
@@ -64,15 +65,14 @@ function bestFirst(source: Source): Candidate[] {
 	const names = source.notes ? namesIn(source) : [];
 	const isWanted = ({ text }: Excerpt): boolean => names.length === 0 || names.some((name) => text.includes(name));
 	const covered = new Map<string, number>();
-	function rescored({ excerpt, bearing }: Omit<Candidate, "score">): Candidate {
+	function rescored({ excerpt, terms }: Candidate): Candidate {
 		let score = 0;
-		for (const [term, worth] of bearing) score += worth * COVERED ** (covered.get(term) ?? 0);
-		const freshness = 1 - (AGEING.most * excerpt.age) / (excerpt.age + AGEING.halfway);
-		return { excerpt, bearing, score: score * freshness * (excerpt.step.kind === "agent" ? REMARK_WEIGHT : 1) };
+		for (const [term, worth] of terms) score += worth * COVERED ** (covered.get(term) ?? 0);
+		return candidateOf(excerpt, { terms, score });
 	}
 	const byScore = (a: Candidate, b: Candidate): number => b.score - a.score;
 	let candidates = all
-		.map((excerpt, at) => rescored({ excerpt, bearing: bearings[at] ?? new Map() }))
+		.map((excerpt, at) => candidateOf(excerpt, bearings[at] as Ranked))
 		.filter(({ excerpt, score }) => score > 0 && isWanted(excerpt))
 		.sort(byScore)
 		.slice(0, CANDIDATES)
@@ -80,10 +80,15 @@ function bestFirst(source: Source): Candidate[] {
 	const chosen: Candidate[] = [];
 	for (let best = candidates[0]; best && chosen.length < MOST_OFFERS * roominess(source); best = candidates[0]) {
 		chosen.push(best);
-		for (const term of best.bearing.keys()) covered.set(term, (covered.get(term) ?? 0) + 1);
+		for (const term of best.terms.keys()) covered.set(term, (covered.get(term) ?? 0) + 1);
 		candidates = candidates.slice(1).map(rescored).sort(byScore);
 	}
 	return chosen;
+}
+
+function candidateOf(excerpt: Excerpt, { terms, score }: Ranked): Candidate {
+	const freshness = 1 - (AGEING.most * excerpt.age) / (excerpt.age + AGEING.halfway);
+	return { excerpt, terms, score: score * freshness * (excerpt.step.kind === "agent" ? REMARK_WEIGHT : 1) };
 }
 
 function headOf(
