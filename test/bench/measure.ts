@@ -5,7 +5,7 @@ import { inputCost } from "../support/meter.ts";
 import { createWorld, until } from "../support/world.ts";
 
 /** The lengths of model-written notes and of the same model's compaction summaries, in tokens. */
-export const NOTES_TOKENS = 314;
+export const NOTES_TOKENS = 331;
 export const SUMMARY_TOKENS = 1100;
 
 const PROBE = `import { renameSync, writeFileSync } from "node:fs";
