@@ -98,6 +98,13 @@ const PASSWORD_PLACES = [
 	"The password is §",
 ];
 
+test.each(["host=db password=§ user=app", "db:\n  password: §\n  port: 5432", "password = §"])(
+	"a password of plain words is masked in %j",
+	(place) => {
+		expect(mask(place.replace("§", "correcthorse"))).toBe(place.replace("§", "[masked]"));
+	},
+);
+
 test.each(PASSWORD_PLACES)("a password that a person chose is masked in %s", (place) => {
 	for (const password of ["Tr0ub4dor3xyz", "hunter2222", "S3cr3t!pw", "p@ssw0rd99"]) {
 		expect(mask(place.replace("§", password))).toBe(place.replace("§", "[masked]"));
@@ -132,6 +139,9 @@ test.each([
 	"mkdir -p build/out2",
 	"const token = await getAccessToken2(user);",
 	"password: string;",
+	"password: authentication failed",
+	"password = newpassword",
+	"password: RequiredField",
 	"apiKey: process.env.OPENAI_API_KEY,",
 	"export GITHUB_TOKEN=$(gh auth token)",
 	"MAX_TOKEN=200000",

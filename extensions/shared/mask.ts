@@ -53,6 +53,11 @@ function looksChosen(value: string): boolean {
 	return isLiteral(value) && /^[^_]*\d|.[!@#%^]./.test(value) && !/\d[A-Z][a-z]{3}/.test(value);
 }
 
+/** Such as `correcthorse`. A name in code that is this long has capitals, or says what it holds. */
+function isRunOfWords(value: string): boolean {
+	return /^[a-z]+$/.test(value) && !/pass|secret/.test(value);
+}
+
 /** Not a name of several words, such as `csrf_token`, either. */
 function isPassword(value: string): boolean {
 	return isLiteral(value) && !(/[-_]/.test(value) && isName(value));
@@ -108,6 +113,7 @@ const RULES: Rule[] = [
 	),
 	rule(`(?:${PASSWORD}(?:${IS}| )|identified by (?='))${QUOTE}`, `[^\\s"'\`\\\\]{6,200}(?=${QUOTE})`, "i", isLiteral),
 	rule(`(?:${PASSWORD}|pwd|-passin pass)${IS}`, `${VALUE}{6,200}`, "i", looksChosen),
+	rule(`${PASSWORD}(?:=| ?[:=] (?=[a-z]{10,200}$))`, "[a-z]{10,200}(?!\\S)", "im", isRunOfWords),
 	rule(`${SECRET}(?:_base)?${IS}(?:${QUOTE})?`, `${VALUE}{8,9999}`, "i", looksRandom),
 	rule(`(?:${PASSWORD}|_key|_token) `, "[A-Za-z0-9+/]{12,9999}", "i", looksRandom),
 ];
