@@ -113,7 +113,7 @@ const RULES: Rule[] = [
 	),
 	rule(`(?:${PASSWORD}(?:${IS}| )|identified by (?='))${QUOTE}`, `[^\\s"'\`\\\\]{6,200}(?=${QUOTE})`, "i", isLiteral),
 	rule(`(?:${PASSWORD}|pwd|-passin pass)${IS}`, `${VALUE}{6,200}`, "i", looksChosen),
-	rule(`${PASSWORD}(?:=| ?[:=] (?=[a-z]{10,200}$))`, "[a-z]{10,200}(?!\\S)", "im", isRunOfWords),
+	rule(`${PASSWORD}(?:=| ?[:=] (?=[a-z]{10,200}(?!.)))`, "[a-z]{10,200}(?!\\S)", "i", isRunOfWords),
 	rule(`${SECRET}(?:_base)?${IS}(?:${QUOTE})?`, `${VALUE}{8,9999}`, "i", looksRandom),
 	rule(`(?:${PASSWORD}|_key|_token) `, "[A-Za-z0-9+/]{12,9999}", "i", looksRandom),
 ];
@@ -134,8 +134,16 @@ function maskPrivateKeys(text: string): string {
 	});
 }
 
+/** Most texts match no rule, and one pattern for all the rules with the same flags tells that in half the time. */
+const SCREENS = [...Map.groupBy(RULES, ([{ flags }]) => flags)].map(([flags, rules]) => ({
+	flags,
+	screen: new RegExp(rules.map(([{ source }]) => source).join("|"), flags),
+}));
+
 export function mask(text: string): string {
-	return RULES.reduce(
+	const hits = SCREENS.filter(({ screen }) => text.search(screen) >= 0);
+	const rules = hits.length > 0 ? RULES.filter(([pattern]) => hits.some(({ flags }) => flags === pattern.flags)) : [];
+	return rules.reduce(
 		(result, [pattern, test]) =>
 			result.replace(pattern, (whole, kept: string, value: string) => (!test || test(value) ? kept + MASK : whole)),
 		maskPrivateKeys(text),

@@ -68,7 +68,10 @@ const INTERFACES = {
 	/** The whole process, less one that opens the same session and does nothing. Every draft is sent at once here. */
 	async "pi -p"(world, args, [[typed], ...more]) {
 		if (more.length > 0 || typed.includes("--settings")) return undefined;
-		const idle = await measure(world, () => runPrint(world, ["/probe-nothing"], args));
+		const doNothing = () => runPrint(world, ["/probe-nothing"], args);
+		// The first start compiles the probe.
+		await doNothing();
+		const idle = await measure(world, doNothing);
 		return (await measure(world, () => runPrint(world, [typed], args))).localMs - idle.localMs;
 	},
 };
