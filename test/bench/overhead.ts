@@ -17,29 +17,41 @@ async function crowd(world) {
 	await pi.kill();
 }
 
-export async function benchOverhead(text) {
-	const rows = [];
-	for (const [label, packages, prepare] of [
-		["pi alone", []],
-		["with pi-handoff", [PACKAGE]],
-		["and a stopped relay among 2,000 sessions", [PACKAGE], crowd],
-	]) {
-		// The probe is loaded in all, so that none is spared the start of pi's extension loader.
-		await inWorld({ packages }, text, async (world, file) => {
-			await prepare?.(world);
-			const [starts, turns] = [[], []];
-			for (let run = 0; run < REPEATS; run++) {
-				const start = performance.now();
-				const fresh = await startRpc(world);
-				starts.push(performance.now() - start);
-				await fresh.kill();
+/** Runs `body` with all the worlds open at once. */
+function inWorlds([first, ...rest], text, body, open = []) {
+	if (!first) return body(open);
+	// The probe is loaded in all, so that none is spared the start of pi's extension loader.
+	return inWorld({ packages: first.packages }, text, async (world, file) => {
+		await first.prepare?.(world);
+		const pi = await startRpc(world, ["--session", file, "--model", "scripted/main"]);
+		return inWorlds(rest, text, body, [...open, { ...first, world, pi, starts: [], turns: [] }]);
+	});
+}
+
+export function benchOverhead(text) {
+	const setups = [
+		{ label: "pi alone", packages: [] },
+		{ label: "with pi-handoff", packages: [PACKAGE] },
+		{ label: "and a stopped relay among 2,000 sessions", packages: [PACKAGE], prepare: crowd },
+	];
+	return inWorlds(setups, text, async (all) => {
+		// They take turns, since the machine's speed drifts by more than they differ.
+		for (let run = 0; run < REPEATS; run++) {
+			for (const { world, pi, starts, turns } of all) {
+				const start = await measure(world, () => startRpc(world));
+				await start.value.kill();
+				starts.push(start.localMs);
+				turns.push((await measure(world, () => pi.say("Hello."))).localMs);
 			}
-			const pi = await startRpc(world, ["--session", file, "--model", "scripted/main"]);
-			for (let run = 0; run < REPEATS; run++) turns.push((await measure(world, () => pi.say("Hello."))).localMs);
-			rows.push([label, median(starts), median(turns), world.requests.at(-REPEATS).total]);
-		});
-	}
-	printTable("Start and ordinary turns (medians)", ["", "Warm start, ms", "Turn, ms", "Request tokens"], rows);
+		}
+		const rows = all.map(({ label, world, starts, turns }) => [
+			label,
+			median(starts),
+			median(turns),
+			world.requests.at(-REPEATS).total,
+		]);
+		printTable("Start and ordinary turns (medians)", ["", "Warm start, ms", "Turn, ms", "Request tokens"], rows);
+	});
 }
 
 export async function benchRelay() {
