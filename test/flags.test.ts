@@ -74,12 +74,15 @@ describe("flags at the end", () => {
 describe("a limit", () => {
 	const flags = { "max-cost": { help: "", value: "USD", isLimit: true } };
 
-	test.each(["fix it --max-cost 1 please", "fix it --max-cots 1", "fix it --maxcost=$2"])(
-		"is not lost in %s",
-		(input) => {
-			expect(() => parseArguments(input, flags)).toThrow(/put --max-cost first/);
-		},
-	);
+	test.each([
+		"fix it --max-cost 1 please",
+		"fix it --max-cots 1",
+		"fix it --max-cst 1",
+		'fix it —max-cost  "1"',
+		"fix it --maxcost=$2",
+	])("is not lost in %s", (input) => {
+		expect(() => parseArguments(input, flags)).toThrow(/put --max-cost first/);
+	});
 
 	test.each(["explain the --max-cost flag to me", "run git log --max-count 5", "run it -- with --max-cost 1"])(
 		"is not seen in %s",

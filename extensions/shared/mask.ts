@@ -113,7 +113,7 @@ const RULES: Rule[] = [
 	),
 	rule(`(?:${PASSWORD}(?:${IS}| )|identified by (?='))${QUOTE}`, `[^\\s"'\`\\\\]{6,200}(?=${QUOTE})`, "i", isLiteral),
 	rule(`(?:${PASSWORD}|pwd|-passin pass)${IS}`, `${VALUE}{6,200}`, "i", looksChosen),
-	rule(`${PASSWORD}(?:=| ?[:=] (?=[a-z]{10,200}(?!.)))`, "[a-z]{10,200}(?!\\S)", "i", isRunOfWords),
+	rule(`${PASSWORD}(?:=| ?[:=] (?=[a-z]{12,200}(?: +#|(?!.))))`, "[a-z]{12,200}(?!\\S)", "i", isRunOfWords),
 	rule(`${SECRET}(?:_base)?${IS}(?:${QUOTE})?`, `${VALUE}{8,9999}`, "i", looksRandom),
 	rule(`(?:${PASSWORD}|_key|_token) `, "[A-Za-z0-9+/]{12,9999}", "i", looksRandom),
 ];

@@ -3,7 +3,7 @@
  * flags count, so that other dashes stay text. After a lone `--` everything is text.
  */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { didYouMean } from "../../shared/suggest.ts";
+import { didYouMean, isOneSlipFrom } from "../../shared/suggest.ts";
 
 export interface Flag {
 	help: string;
@@ -30,7 +30,7 @@ interface Given {
 const FLAG = /\s*--([^\s=]+)(=?)/y;
 const VALUE = /"([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S*)/y;
 const GAP_BEFORE_VALUE = /\s+(?!--)(?=\S)/y;
-const FLAG_WITH_NUMBER = /(?<!\S)--([^\s=]+)[\s=]\$?\.?\d/g;
+const FLAG_WITH_NUMBER = /(?<!\S)([-–—]{1,2}([\w-]{1,20}))[\s=]{1,9}["']?\$?\.?\d/g;
 const LONE_DASHES = /(?<!\S)--(?!\S)/;
 
 function matchAt(pattern: RegExp, input: string, at: number): RegExpExecArray | null {
@@ -103,18 +103,13 @@ export function parseArguments<F extends Flags>(input: string, flags: F): { valu
 	return { values: Object.fromEntries(given.map(({ name, value }) => [name, value ?? true])) as Values<F>, text };
 }
 
-/** The same for a name whose letters are swapped or doubled, or whose dashes are wrong. */
-function lettersOf(name: string): string {
-	return [...new Set(name.toLowerCase().match(/[a-z]/g))].sort().join("");
-}
-
 function refuseStrayLimits(text: string, flags: Flags): void {
 	const limits = Object.keys(flags).filter((name) => flags[name]?.isLimit);
-	for (const [, typed = ""] of text.matchAll(FLAG_WITH_NUMBER)) {
-		const meant = limits.find((name) => lettersOf(name) === lettersOf(typed));
+	for (const [, typed, typedName = ""] of text.matchAll(FLAG_WITH_NUMBER)) {
+		const meant = limits.find((name) => isOneSlipFrom(name, typedName));
 		if (!meant) continue;
 		throw new Error(
-			`--${typed} would be taken as text. For a limit, put --${meant} first. To keep it as text, put -- before the text.`,
+			`${typed} would be taken as text. For a limit, put --${meant} first. To keep it as text, put -- before the text.`,
 		);
 	}
 }
