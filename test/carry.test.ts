@@ -97,7 +97,7 @@ test("the latest entry of each type is copied, and what is only right in its own
 		["codemode-store", { set: { b: 2 }, delete: [] }],
 	]);
 	expect([details.carried, details.leftBehind]).toEqual([
-		["mode", "codemode-store"],
+		["codemode-store", "mode"],
 		["memory", "huge", "subagent-notify-pending", "goal-state"],
 	]);
 });

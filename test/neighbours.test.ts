@@ -292,3 +292,21 @@ test("a loop that wakes the successor again and again gets one notice, and lets 
 	expect((await until(() => requests[1])).conversation).toContain("# go on");
 	expect(count(pi.notices().join(), "Another extension")).toBe(1);
 });
+
+test("a template that happens to hold an extension's queued words is not taken for them", async () => {
+	const world = await scratch({ after: [JOBS] });
+	world.write("agent/prompts/ship.md", "ASK before you push to main");
+	const pi = await startRpc(world);
+	const run = gate(world, () => true);
+	await pi.prompt("Start.");
+	await run.reached();
+	await pi.prompt("/speak push to main");
+	await pi.prompt("/ship", { streamingBehavior: "steer" });
+	run.release();
+	await pi.idle();
+	const { conversation } = await pi.hop("/handoff --writer none");
+	expect(["ASK before", "push to main"].map((words) => labelOf(conversation, words))).toEqual([
+		expect.stringMatching(/template/),
+		expect.stringMatching(/extension/),
+	]);
+});

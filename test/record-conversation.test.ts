@@ -105,7 +105,7 @@ test("a hidden result arrives as not the user's, and a mode's hidden reminder do
 test("a compaction's summary arrives as the agent's, without its next steps", async () => {
 	const summary = "## Key Decisions\n- Cents only.\n\n## Next Steps\n1. STALE\n\n## Critical Context\n- Port 81.";
 	const text = await conversationOf([user("Go."), compaction("e0", summary), ...laterWork(10)]);
-	expect(text).toMatch(/\[agent's notes, at a compaction\][^[]*Cents only\.[^[]*Port 81/);
+	expect(text).toMatch(/\[agent's notes, at a compaction, much has happened since\][^[]*Cents only\.[^[]*Port 81/);
 	expect(text).not.toContain("STALE");
 });
 

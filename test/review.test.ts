@@ -142,7 +142,7 @@ test.skipIf(!existsSync("/dev/full")).each(["agent", "scripted/other"])(
 		const notice = await pi.notice(/^Handoff/);
 		expect(notice).toMatch(/^Handoff failed.*ENOSPC/);
 		expect(notice).not.toMatch(/--resume|--writer none/);
-		expect(pi.editorTexts()).toEqual(["HELD"]);
+		expect(await until(() => pi.editorTexts().length > 0 && pi.editorTexts())).toEqual(["HELD"]);
 	},
 );
 

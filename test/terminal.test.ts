@@ -18,6 +18,20 @@ async function terminal({ items = SHORT, size, ...options } = {}) {
 }
 
 describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
+	test("Esc while pi waits to retry drops a waiting handoff, and the request is not asked again", async () => {
+		const { tui, world, requests } = await terminal({ settings: { retry: { baseDelayMs: 60_000 } } });
+		gate(world, () => true).release({ status: 529, message: "Overloaded" });
+		await tui.submit("DROP the database.");
+		await tui.sees(/Retrying/);
+		await tui.submit("/handoff --go one");
+		await tui.sees(/will start when/);
+		tui.keys("Escape");
+		await tui.sees(/Handoff cancelled/);
+		await tui.submit("/handoff --go --writer none two");
+		expect((await until(() => requests[1])).conversation.match(/.*DROP/g)).toEqual([
+			"- [user, then stopped the run] DROP",
+		]);
+	});
 	test.each([[[80, 24]], [[120, 50]]])(
 		"at %j the notes stream, the card shows the last reply, and one Enter starts",
 		async (size) => {

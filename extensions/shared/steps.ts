@@ -55,11 +55,12 @@ export function stepsOfEntries(entries: SessionEntry[]): Step[] {
 	return stepsOfMessages(
 		entries.map((entry): AgentMessage | undefined => {
 			const held = dataOf("handoff-held", entry);
-			if (held?.message.byUser && !returned.has(held.id)) {
+			if (held && !returned.has(held.id)) {
 				return {
 					role: "user",
 					content: [{ type: "text", text: held.message.text }, ...held.message.images],
 					timestamp: 0,
+					...(!held.message.byUser && { [SENDER_FIELD]: { version: held.version, by: "extension" } }),
 				};
 			}
 			if (dataOf("handoff-stopped", entry)) return ABORTED_REPLY;

@@ -11,6 +11,8 @@ export const SENDER_FIELD = "handoffSender";
 export const RECORD_MESSAGE = "handoff-record";
 /** The custom message that holds an imported brief. */
 export const IMPORT_MESSAGE = "handoff-import";
+/** Images of the messages in a draft. */
+export const IMAGES_MESSAGE = "handoff-images";
 /** Starts a turn of our own when no run is going. It never reaches a model as it stands. */
 export const TRIGGER_MESSAGE = "handoff-trigger";
 /** What the agent is told about a relay. */
@@ -77,6 +79,8 @@ const Arrival = Type.Object({
 	notes: optionalText,
 	/** The messages at the draft's end, without their images. */
 	unanswered: Type.Optional(Type.Array(Message)),
+	/** How many of the parent's unread messages were copied to follow the record. */
+	copies: Type.Optional(Type.Number()),
 	/** The parent went on beside this session. */
 	isSide: Type.Optional(Type.Boolean()),
 	/** The kinds of other extensions' state that came along, and those that did not. */

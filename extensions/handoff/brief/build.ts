@@ -27,12 +27,6 @@ export interface Attachment {
 	text: string;
 }
 
-/** A successor whose draft was never sent, as the user left it. */
-export interface Replaced {
-	session: ExtensionContext["sessionManager"];
-	setup: Brief["setup"];
-}
-
 export interface BriefOrder {
 	id: string;
 	goal: string;
@@ -45,7 +39,6 @@ export interface BriefOrder {
 	canQuery: boolean;
 	cwd?: string;
 	omit?: string;
-	replaces?: Replaced;
 }
 
 export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order: BriefOrder): Promise<Brief> {
@@ -72,13 +65,14 @@ export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order:
 		...chooseName(goal, session.ref.name, session.entries),
 		room: roomForMessages(reader.model),
 		unanswered: [
-			...((order.leaves && waitingArrival(ctx)?.unanswered) || []),
+			// These stand only in a draft that waits here, so the record does not have them.
+			...(waitingArrival(ctx)?.unanswered ?? []),
 			...unanswered.map(({ entry, message }) => ({
 				...message,
 				reference: referenceTo(session.ref, session.entries.lastIndexOf(entry)),
 			})),
 		],
-		setup: order.replaces?.setup ?? currentSetup(pi, ctx),
+		setup: { models: ctx.model ? [nameOf(ctx.model)] : [], level: pi.getThinkingLevel(), ...currentTools(pi) },
 	} satisfies Partial<Brief>;
 	const contextTokens = ctx.getContextUsage()?.tokens ?? 0;
 
@@ -102,17 +96,17 @@ export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order:
 	return withModel({ ...about, record: text, facts, images, card }, order.successor);
 }
 
-export function currentSetup(pi: ExtensionAPI, ctx: ExtensionContext): Brief["setup"] {
-	const tools = pi.getActiveTools();
-	return {
-		models: ctx.model ? [nameOf(ctx.model)] : [],
-		level: pi.getThinkingLevel(),
-		tools,
-		toolsOff: pi.getAllTools().flatMap(({ name }) => (tools.includes(name) ? [] : name)),
-	};
+/** Tools go with other extensions' modes, and those are copied as they are now. */
+export function reopenBrief(pi: ExtensionAPI, saved: Brief, successor: ModelChoice | undefined): Brief {
+	return withModel({ ...saved, setup: { ...saved.setup, ...currentTools(pi) } }, successor);
 }
 
-export function withModel(brief: Brief, choice: ModelChoice | undefined): Brief {
+function currentTools(pi: ExtensionAPI): Pick<Brief["setup"], "tools" | "toolsOff"> {
+	const tools = pi.getActiveTools();
+	return { tools, toolsOff: pi.getAllTools().flatMap(({ name }) => (tools.includes(name) ? [] : name)) };
+}
+
+function withModel(brief: Brief, choice: ModelChoice | undefined): Brief {
 	if (!choice) return brief;
 	const { models, level } = brief.setup;
 	const setup = { ...brief.setup, models: [nameOf(choice.model), ...models], level: choice.level ?? level };

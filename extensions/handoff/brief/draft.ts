@@ -1,7 +1,7 @@
 /** The text that waits in the successor's editor. It starts with a heading, so pi can never run it as `!` or `/`. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { quote } from "../../shared/quote.ts";
-import { type Brief, type Message, PARENT_LABEL } from "../../shared/stored.ts";
+import { type Arrival, type Brief, IMAGES_MESSAGE, type Message, PARENT_LABEL } from "../../shared/stored.ts";
 import { paragraphs, plain } from "../../shared/text.ts";
 
 export const DEFAULT_GOAL = "Continue the current work";
@@ -18,6 +18,10 @@ export function composeDraft(brief: Brief, messages: Message[]): { draft: string
 		draft: plain(paragraphs(title, body, unansweredSection(messages))),
 		generated: plain(paragraphs(!brief.goalByUser && title, body, MESSAGES_HEADING, ...notTheUsers.map(labelled))),
 	};
+}
+
+export function goalIn({ goal, generated }: Arrival): Pick<Brief, "goal" | "goalByUser"> {
+	return { goal, goalByUser: !generated.startsWith("#") };
 }
 
 /** Other extensions may have added to the text or redacted it. */
@@ -41,7 +45,7 @@ function labelled({ text, byUser, source = "extension" }: Message): string {
 /** The editor holds only text, so images travel beside it. */
 export function imageMessage(images: Message["images"]): CustomMessage {
 	const caption = { type: "text", text: "Images attached to messages that were sent around a handoff:" } as const;
-	return { customType: "handoff-images", content: [caption, ...images], display: true };
+	return { customType: IMAGES_MESSAGE, content: [caption, ...images], display: true };
 }
 
 /** An extension's input as a labelled message, which joins the context and starts no run. */

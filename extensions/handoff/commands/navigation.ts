@@ -9,10 +9,12 @@ import { describeSuccessor, type SuccessorEntry, successorsOf } from "../brief/s
 import type { Request } from "../core/request.ts";
 
 /** A command that the user typed in one session and that belongs in another. */
-interface Errand extends Pick<Request, "replaces"> {
+export interface Errand extends Pick<Request, "earlier"> {
 	command: string;
 	/** These are logged there first. */
 	messages?: Parameters<ExtensionAPI["sendMessage"]>[0][];
+	/** The tools to have on there. */
+	tools?: string[];
 }
 
 const errands = processSlot<Errand>("errand");

@@ -59,13 +59,14 @@ export class Authorship {
 	}
 
 	#senderOf(text: string): Sender | undefined {
-		const within = this.#pending.filter((each) => text.includes(each.text));
-		// If the text was expanded or rewritten since, go by pi's order of delivery, in which follow-ups come last.
-		const input =
-			within.sort((a, b) => b.text.length - a.text.length)[0] ??
+		// In pi's order of delivery, follow-ups come last.
+		const due =
 			this.#pending.findLast(({ streamingBehavior }) => !streamingBehavior) ??
 			this.#pending.find(({ streamingBehavior }) => streamingBehavior === "steer") ??
 			this.#pending[0];
+		// A later extension may have added to an input, or swallowed the one that is due. A template may hold any text.
+		const within = due?.text.startsWith("/") ? undefined : this.#pending.find((each) => text.includes(each.text));
+		const input = this.#pending.find((each) => each.text === text) ?? within ?? due;
 		this.#pending = this.#pending.filter((each) => each !== input);
 		if (!input) return undefined;
 		if (!input.byUser) return { version: FORMAT_VERSION, by: "extension" };

@@ -73,7 +73,11 @@ export class HeldInput {
 
 	/** For a session that opens: gives back stray input, and what was held when pi died in a handoff. */
 	recover(ctx: ExtensionContext, isFork: boolean): void {
-		this.returnToEditor(ctx, randomUUID(), strays.take() ?? []);
+		const stray = strays.take();
+		if (stray) {
+			this.returnToEditor(ctx, randomUUID(), stray);
+			tell(ctx, "What you sent while the session was switching is back in the editor.", "warning");
+		}
 		const entries = ctx.sessionManager.getEntries();
 		for (const id of ctx.hasUI ? interruptedIds(entries) : []) {
 			// A fork copies held input, but not the later entry which says that it was returned.

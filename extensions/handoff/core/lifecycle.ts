@@ -10,6 +10,7 @@ import { nameOfSuccessor } from "../brief/name.ts";
 import type { Authorship } from "./authorship.ts";
 import type { Handoffs } from "./handoffs.ts";
 import type { Job } from "./job.ts";
+import { onRetryCancelled } from "./run.ts";
 
 export function registerLifecycle(pi: ExtensionAPI, handoffs: Handoffs, authorship: Authorship): void {
 	/** The job whose own switch has been let through. */
@@ -38,11 +39,10 @@ export function registerLifecycle(pi: ExtensionAPI, handoffs: Handoffs, authorsh
 		return { action: "handled" };
 	});
 
-	// An abort while pi waits to retry leaves no trace in the log, and the request would pass for one that is still open.
-	pi.on("agent_settled", ({ aborted }, { sessionManager }) => {
-		const last = aborted && !handoffs.job && sessionManager.getBranch().findLast((entry) => entry.type === "message");
-		if (last && last.message.role === "assistant" && last.message.stopReason === "error")
-			save(pi, "handoff-stopped", {});
+	// The log would not show this stop, and the request would pass for one that is still open.
+	onRetryCancelled(pi, (ctx) => {
+		save(pi, "handoff-stopped", {});
+		if (handoffs.phase === "waiting") handoffs.endEarly(ctx, new Cancelled());
 	});
 
 	/** Going elsewhere cancels a handoff, unless its own switch is under way: two at once would corrupt both. */

@@ -16,7 +16,7 @@ import { NoUsableReply, type Reply } from "../../shared/reply.ts";
 import { stepsOfMessages } from "../../shared/steps.ts";
 import { save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { type Attachment, buildBrief, withModel } from "../brief/build.ts";
+import { type Attachment, buildBrief, reopenBrief } from "../brief/build.ts";
 import { writeInLoop } from "../brief/notes/agent-writer.ts";
 import { composeAsk } from "../brief/notes/ask.ts";
 import type { CacheState } from "../brief/notes/cache-state.ts";
@@ -58,7 +58,7 @@ export async function performHandoff(handoff: Handoff, first: ExtensionContext):
 
 	// Build.
 	const brief = plan.saved
-		? withModel(plan.saved, plan.successor)
+		? reopenBrief(pi, plan.saved, plan.successor)
 		: await buildBrief(pi, command, { ...plan, ...destination, notes, attachments });
 	job.signal.throwIfAborted();
 

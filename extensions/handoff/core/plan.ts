@@ -13,16 +13,15 @@ const TIMINGS = { command: "after the run", tool: "after this turn", offer: "now
 const OLDER_NOTES = "(These notes were written before the last messages in the record.)";
 
 export function planHandoff(pi: ExtensionAPI, ctx: ExtensionContext, request: Request): Plan {
-	const { origin, destination, start, omit, replaces, resume } = request;
+	const { origin, destination, start, omit, model, resume } = request;
 	const saved = resume && isUpToDate(resume, ctx.sessionManager.getBranch()) ? resume : undefined;
-	const model = request.model ?? replaces?.setup.models[0];
 	const plan: Plan = {
-		id: resume?.id ?? randomUUID(),
+		// What an outdated brief held is history by now, so it does not pass to this one.
+		id: saved?.id ?? randomUUID(),
 		origin,
 		destination,
 		start,
 		omit,
-		replaces,
 		saved,
 		...goalOf(request),
 		...chooseWriter(pi, ctx, request.notes || resume ? { writer: "none" } : request),
@@ -44,8 +43,9 @@ export function planHandoff(pi: ExtensionAPI, ctx: ExtensionContext, request: Re
 	return plan;
 }
 
-function goalOf({ origin, goal: given, resume }: Request): Pick<Plan, "goal" | "goalAuthor"> {
-	const goal = resume?.goal ?? (given?.trim() || DEFAULT_GOAL);
+function goalOf({ origin, goal: typed = "", earlier, resume }: Request): Pick<Plan, "goal" | "goalAuthor"> {
+	const given = { goal: typed.trim() || DEFAULT_GOAL, goalByUser: origin === "command" };
+	const { goal, goalByUser } = resume ?? (typed.trim() ? given : (earlier ?? given));
 	if (goal === DEFAULT_GOAL) return { goal, goalAuthor: "nobody" };
-	return { goal, goalAuthor: (resume ? resume.goalByUser : origin === "command") ? "user" : "agent" };
+	return { goal, goalAuthor: goalByUser ? "user" : "agent" };
 }

@@ -2,7 +2,7 @@
 import type { ExtensionCommandContext, ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
 import type { ModelChoice } from "../../shared/models.ts";
 import type { Arrival, Brief, Message } from "../../shared/stored.ts";
-import type { Attachment, Replaced } from "../brief/build.ts";
+import type { Attachment } from "../brief/build.ts";
 import type { Writer } from "../brief/notes/writer.ts";
 
 export interface Request {
@@ -14,6 +14,8 @@ export interface Request {
 	/** The handoff interrupts work, which must carry on here if it fails. */
 	inFlight?: boolean;
 	goal?: string;
+	/** The goal of a draft that this handoff replaces. It stands unless another is given. */
+	earlier?: Pick<Brief, "goal" | "goalByUser">;
 	/** Notes that are written already. */
 	notes?: string;
 	writer?: string;
@@ -23,12 +25,10 @@ export interface Request {
 	resume?: Brief;
 	/** A request that the successor gets in another way, so that the record need not show it. */
 	omit?: string;
-	/** The handoff starts over. Its successor takes model, tools and other extensions' state from this one. */
-	replaces?: Replaced;
 }
 
 /** A request, resolved against the settings and the session. Its origin is spelt out, so that nobody else tests it. */
-export interface Plan extends Pick<Request, "origin" | "destination" | "start" | "omit" | "replaces"> {
+export interface Plan extends Pick<Request, "origin" | "destination" | "start" | "omit"> {
 	id: string;
 	goal: string;
 	goalAuthor: "user" | "agent" | "nobody";

@@ -1,4 +1,5 @@
 /** How a handoff aborts runs, waits for them and sends itself a command, each with the rule of pi's behind it. */
+import { isRetryableAssistantError } from "@earendil-works/pi-ai";
 import type {
 	BoundaryState,
 	ExtensionAPI,
@@ -45,6 +46,26 @@ export function abortRun(pi: ExtensionAPI, ctx: ExtensionContext): void {
 	Error.stackTraceLimit = 0;
 	ctx.abort();
 	Error.stackTraceLimit = limit;
+}
+
+/**
+ * Esc while pi waits to retry is no abort in the terminal. It shows only in that pi has withdrawn the failed reply after
+ * `agent_end`, as it does for a retry, and then settles without one.
+ */
+export function onRetryCancelled(pi: ExtensionAPI, listener: (ctx: ExtensionContext) => void): void {
+	let failure: { id: string | undefined; nextEntry: number } | undefined;
+	pi.on("agent_end", ({ messages }, { sessionManager }) => {
+		const last = messages.at(-1);
+		const entries = last?.role === "assistant" && isRetryableAssistantError(last) && sessionManager.getEntries();
+		failure = entries
+			? { id: entries.findLast(({ type }) => type === "message")?.id, nextEntry: entries.length }
+			: undefined;
+	});
+	pi.on("agent_settled", (_event, ctx) => {
+		const since = failure ? ctx.sessionManager.getEntries().slice(failure.nextEntry) : [];
+		if (since.some((entry) => entry.type === "context_edit" && entry.targetId === failure?.id)) listener(ctx);
+		failure = undefined;
+	});
 }
 
 /** One job's dealings with the agent's runs. */

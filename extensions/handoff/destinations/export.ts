@@ -10,7 +10,6 @@ import type { Brief } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf, paragraphs, shortNumber, tokens } from "../../shared/text.ts";
 import { unansweredSection } from "../brief/draft.ts";
-import { waitingArrival } from "../brief/journal.ts";
 import type { Destination } from "../core/request.ts";
 
 /** The first line of an export, by which a later one knows that it may replace the file. */
@@ -26,7 +25,7 @@ export function exported(ctx: ExtensionContext, out: string | undefined, copy: b
 		leaves: false,
 		canQuery: false,
 		async deliver({ ctx, brief }) {
-			const text = markdownOf(brief, ctx);
+			const text = markdownOf(brief, ctx.cwd);
 			const subject = `The brief (${shortNumber(tokens(text))} tokens)`;
 			try {
 				if (path) {
@@ -59,11 +58,10 @@ function checkTarget(path: string): void {
 	checkWritable(path);
 }
 
-function markdownOf({ goal, notes, record }: Brief, ctx: ExtensionContext): string {
+function markdownOf({ goal, notes, record, unanswered }: Brief, cwd: string): string {
 	const day = new Date().toISOString().slice(0, "yyyy-mm-dd".length);
-	const origin = `Handed off on ${day} from a session of the pi coding agent in \`${ctx.cwd}\`. The heading above is the goal.`;
+	const origin = `Handed off on ${day} from a session of the pi coding agent in \`${cwd}\`. The heading above is the goal.`;
 	const written = notes && `# Notes\nWritten by a model, which may be wrong.\n\n${notes}`;
-	// In a session whose draft waits, these stand only in that draft.
-	const open = unansweredSection(waitingArrival(ctx)?.unanswered ?? []);
+	const open = unansweredSection(unanswered);
 	return `${maskAndStripEscapes(paragraphs(`${MARK}, format ${FORMAT} -->\n# ${goal}`, origin, written, open, record))}\n`;
 }

@@ -40,22 +40,23 @@ export function fillSuccessor(
 	const draft = composeDraft(delivery.brief, messages);
 	const unanswered = messages.map((message) => ({ ...message, images: [] }));
 	manager.appendSessionInfo(nameOfSuccessor(delivery.brief));
-	const arrival = delivery.prepareSuccessor({ manager, parent, arrival: { ...common, ...draft, unanswered, isSide } });
+	const unread = isSide ? [] : unreadIn(parent, Math.max(room - tokens(draft.draft), room * LEAST_UNREAD_SHARE));
+	const start = { ...common, ...draft, unanswered, copies: unread.length, isSide };
+	const arrival = delivery.prepareSuccessor({ manager, parent, arrival: start });
 	manager.appendCustomMessageEntry(RECORD_MESSAGE, withImages(record, images), true, arrival);
-	if (isSide) return;
-	copyUnread(manager, parent, Math.max(room - tokens(draft.draft), room * LEAST_UNREAD_SHARE));
+	for (const { entry, text, images } of unread) {
+		manager.appendCustomMessageEntry(entry.customType, withImages(text, images), entry.display, entry.details);
+	}
 }
 
-/** These are read last of all, since one may have arrived while the parent shut down. They keep their type and details. */
-function copyUnread(manager: SessionManager, parent: Successor["parent"], room: number): void {
+/** These are read last of all, since one may have arrived while the parent shut down. */
+function unreadIn(parent: Successor["parent"], room: number): (Message & { entry: CustomMessageEntry })[] {
 	const unread = openMessagesOf(parent.getBranch()).unread.map(({ entry, message }) => ({
 		...message,
 		entry,
 		text: maskAndStripEscapes(message.text),
 	}));
-	for (const { entry, text, images } of fitMessages(unread, room)) {
-		manager.appendCustomMessageEntry(entry.customType, withImages(text, images), entry.display, entry.details);
-	}
+	return fitMessages(unread, room);
 }
 
 function withImages(text: string, images: Message["images"]): CustomMessageEntry["content"] {

@@ -5,7 +5,7 @@
 import type { ToolResultMessage } from "@earendil-works/pi-ai";
 import type { CustomEntry, ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { readSettings, type Settings } from "../../shared/settings.ts";
-import { type Arrival, arrivalOf } from "../../shared/stored.ts";
+import type { Arrival } from "../../shared/stored.ts";
 import type { Participant, Successor } from "../core/request.ts";
 
 type Rules = NonNullable<Settings["carry"]>;
@@ -25,27 +25,29 @@ const KNOWN: Rules = {
 
 export function carryState(pi: ExtensionAPI): Participant {
 	return {
-		beforeDelivery({ replaces }) {
+		beforeDelivery({ destination }) {
 			const rules = readSettings(pi).carry ?? {};
-			if (!replaces) return (successor) => carry(successor, rules);
-			const leftEarlier = arrivalOf(replaces.session.getEntries())?.leftBehind;
-			return (successor) => carry({ ...successor, parent: replaces.session }, rules, leftEarlier);
+			return (successor) => carry(successor, rules, destination.cwd !== undefined);
 		},
 	};
 }
 
-function carry(
-	{ manager, parent, arrival }: Successor,
+/** The entries that a successor of this session would get. */
+export function stateToCarry(pi: ExtensionAPI, session: Successor["parent"]): CustomEntry[] {
+	return sortState(session, readSettings(pi).carry ?? {}, false).copied;
+}
+
+/** `left` has the latest entry of each type that is not copied. */
+function sortState(
+	session: Successor["parent"],
 	usersRules: Rules,
-	leftEarlier: string[] = [],
-): Partial<Arrival> {
+	isElsewhere: boolean,
+): Record<"copied" | "left", CustomEntry[]> {
 	const rules = { ...KNOWN, ...usersRules };
-	const isElsewhere = manager.getCwd() !== parent.getCwd();
-	const branch = parent.getBranch();
-	const ids = new Set(parent.getEntries().map(({ id }) => id));
-	const theirs = branch.filter(
-		(entry): entry is CustomEntry => entry.type === "custom" && !entry.customType.startsWith(OWN_PREFIX),
-	);
+	const ids = new Set(session.getEntries().map(({ id }) => id));
+	const theirs = session
+		.getBranch()
+		.filter((entry): entry is CustomEntry => entry.type === "custom" && !entry.customType.startsWith(OWN_PREFIX));
 	const copied = new Set<CustomEntry>();
 	const left: CustomEntry[] = [];
 	for (const [type, entries] of Map.groupBy(theirs, ({ customType }) => customType)) {
@@ -54,14 +56,16 @@ function carry(
 		if (isElsewhere || rule === "none" || (!rule && !isPortable(latest, ids))) left.push(latest);
 		else for (const entry of rule === "all" ? entries : [latest]) copied.add(entry);
 	}
-	for (const entry of theirs) if (copied.has(entry)) manager.appendCustomEntry(entry.customType, entry.data);
+	return { copied: theirs.filter((entry) => copied.has(entry)), left };
+}
 
-	const carried = [...new Set([...copied].map(({ customType }) => customType))];
-	const leftBehind = [
-		...leftEarlier.filter((type) => !carried.includes(type)),
-		...left.map(({ customType }) => customType),
-	];
-	const todos = lastTodoResult(branch);
+function carry({ manager, parent, arrival }: Successor, rules: Rules, isElsewhere: boolean): Partial<Arrival> {
+	const { copied, left } = sortState(parent, rules, isElsewhere);
+	for (const { customType, data } of copied) manager.appendCustomEntry(customType, data);
+
+	const carried = [...new Set(copied.map(({ customType }) => customType))];
+	const leftBehind = left.map(({ customType }) => customType);
+	const todos = lastTodoResult(parent.getBranch());
 	if (todos && (isElsewhere || rules[TODO_TOOL] === "none")) leftBehind.push(TODO_TOOL);
 	else if (todos) {
 		// Extensions see the copy. The model must not: it is a result without a call.
@@ -74,7 +78,7 @@ function carry(
 	if (isElsewhere) return { carried, leftBehind, setup: { ...setup, tools: [], toolsOff: [] } };
 	// Tools that a mode turned off must not stay off without it, since nothing would turn them on again.
 	const isModeLeft = left.some(
-		({ customType, data }) => savesTools(data, setup) || (copied.size === 0 && usersRules[customType] === "none"),
+		({ customType, data }) => savesTools(data, setup) || (copied.length === 0 && rules[customType] === "none"),
 	);
 	return { carried, leftBehind, setup: isModeLeft ? { ...setup, toolsOff: [] } : setup };
 }

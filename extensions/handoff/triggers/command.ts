@@ -1,23 +1,19 @@
 /** `/handoff`. */
-import { existsSync } from "node:fs";
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { modelNames } from "../../shared/models.ts";
-import type { Arrival } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { currentSetup } from "../brief/build.ts";
+import { goalIn } from "../brief/draft.ts";
 import { unsentBrief, waitingArrival } from "../brief/journal.ts";
 import { findTemplates } from "../brief/notes/templates.ts";
 import { WRITERS } from "../brief/notes/writer.ts";
-import { openMessagesOf } from "../brief/open-messages.ts";
 import { foldersStartingWith, pathsStartingWith } from "../commands/completion.ts";
 import { type Command, defineCommand } from "../commands/define.ts";
-import { type Flags, formatArguments, type Values } from "../commands/flags.ts";
+import type { Flags, Values } from "../commands/flags.ts";
 import { chooseSuccessor, goTo, parentOf, restoreModel, takeErrand } from "../commands/navigation.ts";
 import { chosenModel } from "../commands/pick-model.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { planHandoff } from "../core/plan.ts";
 import type { Destination, Request } from "../core/request.ts";
-import { commandName } from "../core/run.ts";
 import { placeDraft } from "../destinations/editor.ts";
 import { exported } from "../destinations/export.ts";
 import { newSession } from "../destinations/new-session.ts";
@@ -25,6 +21,7 @@ import { resumeRequest } from "../destinations/resume.ts";
 import { otherFolder, sessionInFolder, sideSession } from "../destinations/saved-session.ts";
 import { editSettings } from "../settings/dialog.ts";
 import { type RelayLine, statusForUser } from "../views/status.ts";
+import { startOver } from "./start-over.ts";
 
 const FOR_SESSIONS = ["go", "stay", "cwd", "model", "pick"];
 
@@ -81,6 +78,7 @@ export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: 
 	async function handOff(ctx: ExtensionCommandContext, flags: Given, goal: string): Promise<void> {
 		const { go = false, writer, template } = flags;
 		const errand = takeErrand();
+		if (errand?.tools) pi.setActiveTools(errand.tools);
 		if (errand) await restoreModel(pi, ctx);
 		const request: Request = {
 			origin: "command",
@@ -89,19 +87,18 @@ export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: 
 			goal,
 			writer,
 			template,
-			replaces: errand?.replaces,
+			earlier: errand?.earlier,
 		};
 		const arrival = handoffs.job ? undefined : waitingArrival(ctx);
-		const parent = arrival && request.destination.leaves && parentToStartOverFrom(ctx, arrival);
-		if (parent) {
+		if (arrival && request.destination.leaves) {
 			// Whatever is wrong with the request is refused here, where the draft still is.
 			planHandoff(pi, ctx, { ...request, model: flags.model });
 			// The successor stays in this folder, which may not be the parent's.
 			const cwd = request.destination.cwd ?? ctx.cwd;
-			return startOver(pi, ctx, parent, formatArguments({ ...flags, cwd }, goal));
+			if (await startOver(pi, ctx, arrival, { ...flags, cwd }, goal)) return;
 		}
 		// A draft that waits here has notes already, and there is no conversation to write others from.
-		const inherited = arrival && { goal: goal || arrival.goal, notes: arrival.notes, writer: "none" };
+		const inherited = arrival && { earlier: goalIn(arrival), notes: arrival.notes, writer: "none" };
 		await perform(ctx, { ...request, ...inherited, model: await chosenModel(ctx, flags) });
 	}
 
@@ -125,19 +122,4 @@ function destinationOf(pi: ExtensionAPI, ctx: ExtensionCommandContext, { out, co
 	const folder = cwd === undefined ? undefined : otherFolder(ctx, cwd);
 	if (stay) return sideSession(pi, ctx, folder);
 	return folder ? sessionInFolder(pi, ctx, folder) : newSession(pi);
-}
-
-/** A side session's parent is open in another terminal, and two pis must not write to one file. */
-function parentToStartOverFrom(ctx: ExtensionCommandContext, { isSide }: Arrival): string | undefined {
-	const parent = ctx.sessionManager.getHeader()?.parentSession;
-	return parent && !isSide && existsSync(parent) ? parent : undefined;
-}
-
-/** Runs the command again in the parent, and takes along what was sent or changed here while the draft waited. */
-function startOver(pi: ExtensionAPI, ctx: ExtensionCommandContext, parent: string, input: string): Promise<void> {
-	return goTo(ctx, parent, {
-		command: `/${commandName(pi)} ${input}`,
-		messages: openMessagesOf(ctx.sessionManager.getBranch()).unread.map(({ entry }) => entry),
-		replaces: { session: ctx.sessionManager, setup: currentSetup(pi, ctx) },
-	});
 }
