@@ -47,6 +47,8 @@ test.each(plans.map((plan, at) => [at, plan]))("interleaving %i", async (_at, pl
 	const typed = [];
 	const calls = [];
 	let editorsRead = 0;
+	/** A draft from before a `/new` is resumed from its parent, so it must not be sent in the new session as well. */
+	let editorsLeft = 0;
 
 	/** Waits until pi has nothing in progress, then sends what is in the editor, as a user would. */
 	async function calm() {
@@ -61,7 +63,10 @@ test.each(plans.map((plan, at) => [at, plan]))("interleaving %i", async (_at, pl
 		});
 		const unread = pi.editorTexts().slice(editorsRead);
 		editorsRead += unread.length;
-		for (const text of unread) await pi.say(text);
+		const firstUnread = editorsRead - unread.length;
+		for (const [at, text] of unread.entries()) {
+			if (firstUnread + at >= editorsLeft || !text.includes("**Parent session:**")) await pi.say(text);
+		}
 		if (unread.length > 0) await calm();
 	}
 
@@ -89,8 +94,9 @@ test.each(plans.map((plan, at) => [at, plan]))("interleaving %i", async (_at, pl
 			if (FAULTS[trouble]) faults.push(FAULTS[trouble]);
 			else if (commands[trouble]) calls.push(pi.prompt(commands[trouble]));
 			else if (trouble === "abort") await pi.call({ type: "abort" });
-			else if (trouble === "new") await pi.call({ type: "new_session" });
-			else {
+			else if (trouble === "new") {
+				if (!(await pi.call({ type: "new_session" })).data.cancelled) editorsLeft = pi.editorTexts().length;
+			} else {
 				typed.push(`TYPED-${typed.length}.`);
 				await pi.prompt(typed.at(-1), { streamingBehavior: "steer" });
 			}
