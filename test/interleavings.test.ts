@@ -64,8 +64,11 @@ test.each(plans.map((plan, at) => [at, plan]))("interleaving %i", async (_at, pl
 		const unread = pi.editorTexts().slice(editorsRead);
 		editorsRead += unread.length;
 		const firstUnread = editorsRead - unread.length;
+		const isDraft = (text) => text.includes("**Parent session:**");
 		for (const [at, text] of unread.entries()) {
-			if (firstUnread + at >= editorsLeft || !text.includes("**Parent session:**")) await pi.say(text);
+			// A second `/handoff` replaces the draft before it.
+			const isCurrent = firstUnread + at >= editorsLeft && at === unread.findLastIndex(isDraft);
+			if (isCurrent || !isDraft(text)) await pi.say(text);
 		}
 		if (unread.length > 0) await calm();
 	}

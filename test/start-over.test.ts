@@ -73,7 +73,7 @@ test.each([[[]], [["--no-session"]]])("an agent's goal stays the agent's (%j)", 
 	expect((await pi.hop("/handoff --writer none go on")).conversation).not.toMatch(/\[user\].*FORCE-PUSH/);
 });
 
-test("after more conversation, a held message keeps its place in time", async () => {
+test("after more conversation, a held message is still open, and said to be older", async () => {
 	const { pi, world } = await started();
 	const writer = gate(world);
 	const drafted = pi.draft("/handoff one");
@@ -84,5 +84,21 @@ test("after more conversation, a held message keeps its place in time", async ()
 	await pi.prompt("/handoff --back");
 	await pi.say("Now you may push.");
 	const { conversation } = await pi.hop("/handoff --resume");
-	expect(conversation.match(/Never push|Now you may push/g)).toEqual(["Never push", "Now you may push"]);
+	expect(conversation).toMatch(
+		/Now you may push[\s\S]*held with them, were written before[\s\S]*not answered yet\s+Never push/,
+	);
+});
+
+test("what was sent in the middle of the switch is not lost with the draft", async () => {
+	const slow = extension(`pi.on("session_shutdown", async ({ reason }, ctx) => {
+		if (reason !== "new") return;
+		ctx.ui.notify("closing");
+		await new Promise((done) => setTimeout(done, 500));
+	});`);
+	const { pi } = await started({ after: [slow] });
+	const drafted = pi.draft("/handoff --writer none one");
+	await pi.notice(/closing/);
+	await pi.prompt("CROSSING");
+	await drafted;
+	expect(count(await pi.draft("/handoff --writer none two"), "CROSSING")).toBe(1);
 });

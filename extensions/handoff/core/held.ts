@@ -1,8 +1,8 @@
 /** Input that a handoff held and did not take along. It is saved in the log, and goes back to the session or the user. */
 import { randomUUID } from "node:crypto";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type ExtensionAPI, type ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
 import { processSlot } from "../../shared/process-slot.ts";
-import { type Message, type Stored, save } from "../../shared/stored.ts";
+import { FORMAT_VERSION, type Message, type Stored, save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { paragraphs, plain } from "../../shared/text.ts";
 import { extensionInput, imageMessage } from "../brief/draft.ts";
@@ -10,6 +10,17 @@ import { heldFor, interruptedIds } from "../brief/journal.ts";
 import type { Authorship } from "./authorship.ts";
 
 const strays = processSlot<Message[]>("strays");
+
+/** Adds held input to a parent that has shut down. Otherwise it would be lost with a draft that is not sent. */
+export function saveInClosedParent(path: string | undefined, id: string, held: readonly Message[]): void {
+	if (!path || held.length === 0) return;
+	try {
+		const parent = SessionManager.open(path);
+		for (const message of held) parent.appendCustomEntry("handoff-held", { version: FORMAT_VERSION, id, message });
+	} catch {
+		// The text is in the draft, and an error in a switch would end the terminal UI.
+	}
+}
 
 export class HeldInput {
 	readonly #pi: ExtensionAPI;

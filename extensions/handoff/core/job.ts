@@ -17,6 +17,7 @@ export class Job {
 	readonly #takeOver = Promise.withResolvers<void>();
 	readonly #ended = new AbortController();
 	readonly #held: Message[];
+	readonly #heldWhileCrossing: Message[] = [];
 	readonly #missedCommands: string[] = [];
 	readonly #show: (progress: Progress) => void;
 	#phase: Phase = "waiting";
@@ -45,6 +46,11 @@ export class Job {
 		return this.#held;
 	}
 
+	/** The part of `held` that came when there was no session to save it in. */
+	get heldWhileCrossing(): readonly Message[] {
+		return this.#heldWhileCrossing;
+	}
+
 	/** Commands that arrived while there was no session to run them in. */
 	get missedCommands(): readonly string[] {
 		return this.#missedCommands;
@@ -69,7 +75,8 @@ export class Job {
 	hold(message: Message): boolean {
 		if (!message.byUser && this.#held.some(({ text }) => text === message.text)) return false;
 		this.#held.push(message);
-		if (this.#phase !== "crossing") this.#report();
+		if (this.#phase === "crossing") this.#heldWhileCrossing.push(message);
+		else this.#report();
 		return true;
 	}
 

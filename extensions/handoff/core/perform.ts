@@ -21,6 +21,7 @@ import { writeInLoop } from "../brief/notes/agent-writer.ts";
 import { composeAsk } from "../brief/notes/ask.ts";
 import type { CacheState } from "../brief/notes/cache-state.ts";
 import { writeAside } from "../brief/notes/model-writer.ts";
+import { saveInClosedParent } from "./held.ts";
 import type { Job } from "./job.ts";
 import type { Participant } from "./request.ts";
 import { hasQueuedResult, type Run } from "./run.ts";
@@ -68,6 +69,7 @@ export async function performHandoff(handoff: Handoff, first: ExtensionContext):
 		job.enter("switching");
 	}
 	const additions = participants.flatMap((participant) => participant.beforeDelivery?.(plan, command) ?? []);
+	const parentFile = command.sessionManager.getSessionFile();
 	await destination.deliver({
 		ctx: command,
 		brief,
@@ -76,6 +78,7 @@ export async function performHandoff(handoff: Handoff, first: ExtensionContext):
 		prepareSuccessor: (successor) => Object.assign({}, successor.arrival, ...additions.map((add) => add(successor))),
 		arrive(next) {
 			job.finish();
+			saveInClosedParent(parentFile, plan.id, job.heldWhileCrossing);
 			for (const missed of job.missedCommands)
 				tell(next, `Not run, as the session was switching: ${missed}`, "warning");
 		},

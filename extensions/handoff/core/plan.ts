@@ -10,14 +10,14 @@ import { roomForMessages } from "../brief/open-messages.ts";
 import type { Plan, Request } from "./request.ts";
 
 const TIMINGS = { command: "after the run", tool: "after this turn", offer: "now", auto: "now" } as const;
-const OLDER_NOTES = "(These notes were written before the last messages in the record.)";
+const OLDER_NOTES =
+	"(These notes, and any message that was held with them, were written before the last messages in the record.)";
 
 export function planHandoff(pi: ExtensionAPI, ctx: ExtensionContext, request: Request): Plan {
 	const { origin, destination, start, omit, model, resume } = request;
 	const saved = resume && isUpToDate(resume, ctx.sessionManager.getBranch()) ? resume : undefined;
 	const plan: Plan = {
-		// What an outdated brief held is history by now, so it does not pass to this one.
-		id: saved?.id ?? randomUUID(),
+		id: resume?.id ?? randomUUID(),
 		origin,
 		destination,
 		start,
