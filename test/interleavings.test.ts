@@ -42,7 +42,7 @@ test.each(plans.map((plan, at) => [at, plan]))("interleaving %i", async (_at, pl
 		contextWindow: 60_000,
 		script,
 		after: [MEDDLER],
-		answer: ({ options }) => options[0],
+		answer: ({ options }) => options?.[0],
 	});
 	const typed = [];
 	const calls = [];
