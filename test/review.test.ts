@@ -2,19 +2,14 @@
 import { existsSync, readFileSync, renameSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { bash } from "./support/agents.ts";
-import { choose, count, gate, open, scratch, started } from "./support/fixtures.ts";
+import { choose, count, draftHolding, gate, open, scratch, started } from "./support/fixtures.ts";
 import { callTool, runPrint, startRpc } from "./support/pi.ts";
 import { reply, user } from "./support/sessions.ts";
 import { entriesOf, until } from "./support/world.ts";
 
 test("a second /handoff before Enter starts over from the parent, with what was held", async () => {
 	const { pi, world, parent, requests } = await started();
-	const writer = gate(world);
-	const drafted = pi.draft("/handoff write the docs");
-	await writer.reached();
-	await pi.prompt("HELD");
-	writer.release();
-	await drafted;
+	await draftHolding(world, pi, "/handoff write the docs", "HELD");
 	expect(await pi.told("/handoff --model nobody/nothing x")).toEqual([expect.stringMatching(/Unknown model/)]);
 	const { conversation } = await pi.hop("/handoff -- fix the lexer --go");
 	expect(requests[2].last).toContain("fix the lexer --go");

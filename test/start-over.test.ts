@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { handoffCall } from "./support/agents.ts";
-import { count, extension, gate, IMAGE, started, toolsOf } from "./support/fixtures.ts";
+import { count, draftHolding, extension, gate, IMAGE, started, toolsOf } from "./support/fixtures.ts";
 import { PACKAGE, PI_PACKAGE } from "./support/world.ts";
 
 const WITH_PLAN_MODE = { packages: [PACKAGE, join(PI_PACKAGE, "examples/extensions/plan-mode/index.ts")] };
@@ -75,12 +75,7 @@ test.each([[[]], [["--no-session"]]])("an agent's goal stays the agent's (%j)", 
 
 test("after more conversation, a held message is still open, and said to be older", async () => {
 	const { pi, world } = await started();
-	const writer = gate(world);
-	const drafted = pi.draft("/handoff one");
-	await writer.reached();
-	await pi.prompt("Never push.");
-	writer.release();
-	await drafted;
+	await draftHolding(world, pi, "/handoff one", "Never push.");
 	await pi.prompt("/handoff --back");
 	await pi.say("Now you may push.");
 	const { conversation } = await pi.hop("/handoff --resume");

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { type ExtensionAPI, stripFrontmatter } from "@earendil-works/pi-coding-agent";
 import { liveSession } from "../shared/session-file.ts";
-import { PARENT_LABEL } from "../shared/stored.ts";
+import { namesParent } from "../shared/stored.ts";
 import { relativesOf } from "./relatives.ts";
 
 const SKILL = new URL("../../skills/pi-session-query/SKILL.md", import.meta.url);
@@ -12,8 +12,8 @@ export function registerSkill(pi: ExtensionAPI): void {
 	let text: string | undefined;
 	pi.on("before_agent_start", (event, ctx) => {
 		if (!pi.getActiveTools().includes("session_query")) return;
-		const namesParent = event.messageType === "user" && event.prompt.includes(PARENT_LABEL);
-		if (!text && !namesParent && relativesOf(liveSession(ctx)).length === 0) return;
+		const isParentNamed = event.messageType === "user" && namesParent(event.prompt);
+		if (!text && !isParentNamed && relativesOf(liveSession(ctx)).length === 0) return;
 		text ??= stripFrontmatter(readFileSync(SKILL, "utf8")).trim();
 		event.systemPromptOptions.sections.earlier_sessions = text;
 	});

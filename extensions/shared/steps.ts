@@ -10,7 +10,7 @@ import {
 	allOf,
 	checked,
 	dataOf,
-	PARENT_LABEL,
+	namesParent,
 	RECORD_MESSAGE,
 	SENDER_FIELD,
 	TRIGGER_MESSAGE,
@@ -91,7 +91,7 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 				}
 				const expansion = sender && text;
 				if (sender) text = sender.typed ?? "";
-				else if (arrival && (awaitsDraft || text.includes(PARENT_LABEL))) {
+				else if (arrival && (awaitsDraft || namesParent(text))) {
 					const draft = splitDraft(text, arrival);
 					if (draft.generated) steps.push({ kind: "summary", at, text: draft.generated, images: [], source: "notes" });
 					text = draft.added;

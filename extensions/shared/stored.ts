@@ -176,6 +176,11 @@ export function importsOf(entries: SessionEntry[]): SessionRef[] {
 		.reverse();
 }
 
+/** Every draft does, also after other extensions have added to it or redacted it. */
+export function namesParent(text: string): boolean {
+	return text.includes(PARENT_LABEL);
+}
+
 export function locationOf({ path, id }: SessionRef): string {
 	return path ?? `${id} (not saved)`;
 }

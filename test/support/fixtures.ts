@@ -49,6 +49,16 @@ export function gate(world, matches = (request) => request.isWriter) {
 	return { reached: () => until(() => isReached), release: resolve };
 }
 
+/** Hands off, and sends `text` while the notes are written. Returns the draft. */
+export async function draftHolding(world, pi, command, text) {
+	const writer = gate(world);
+	const drafted = pi.draft(command);
+	await writer.reached();
+	await pi.prompt(text);
+	writer.release();
+	return drafted;
+}
+
 /** Has the agent make `calls`, one a turn. Returns the texts of their results. */
 export async function act(world, pi, prompt, calls) {
 	const [queue, from, { script }] = [[...calls], pi.events.length, world.provider];

@@ -7,7 +7,7 @@ import { paragraphs, plain } from "../../shared/text.ts";
 export const DEFAULT_GOAL = "Continue the current work";
 const MESSAGES_HEADING = "## Messages not answered yet";
 
-type CustomMessage = Parameters<ExtensionAPI["sendMessage"]>[0];
+export type CustomMessage = Parameters<ExtensionAPI["sendMessage"]>[0];
 
 /** `generated` is the draft without the user's own lines, which is how a later hop tells them apart. */
 export function composeDraft(brief: Brief, messages: Message[]): { draft: string; generated: string } {
@@ -22,11 +22,6 @@ export function composeDraft(brief: Brief, messages: Message[]): { draft: string
 
 export function goalIn({ goal, generated }: Arrival): Pick<Brief, "goal" | "goalByUser"> {
 	return { goal, goalByUser: !generated.startsWith("#") };
-}
-
-/** Other extensions may have added to the text or redacted it. */
-export function isDraft(text: string): boolean {
-	return text.includes(PARENT_LABEL);
 }
 
 export function unansweredSection(messages: Message[]): string | false {

@@ -5,14 +5,15 @@ import { processSlot } from "../../shared/process-slot.ts";
 import { Cancelled } from "../../shared/reply.ts";
 import { stampOf } from "../../shared/session-file.ts";
 import { messageOf } from "../../shared/text.ts";
+import type { CustomMessage } from "../brief/draft.ts";
 import { describeSuccessor, type SuccessorEntry, successorsOf } from "../brief/successors.ts";
 import type { Request } from "../core/request.ts";
 
 /** A command that the user typed in one session and that belongs in another. */
-export interface Errand extends Pick<Request, "earlier"> {
+interface Errand extends Pick<Request, "earlier"> {
 	command: string;
 	/** These are logged there first. */
-	messages?: Parameters<ExtensionAPI["sendMessage"]>[0][];
+	messages?: CustomMessage[];
 	/** The tools to have on there. */
 	tools?: string[];
 }

@@ -34,7 +34,8 @@ export function registerLifecycle(pi: ExtensionAPI, handoffs: Handoffs, authorsh
 		const { job, isClosed } = handoffs;
 		if (!job && !isClosed) return undefined;
 		const message = { text, images, byUser: isClosed ? source !== "extension" : authorship.isByUser(event, ctx) };
-		if (job || !message.byUser) return handoffs.tryToHold(message) ? { action: "handled" } : undefined;
+		if (job) return handoffs.tryToHold(message) ? { action: "handled" } : undefined;
+		if (!message.byUser) return undefined;
 		handoffs.held.keepStray(message);
 		return { action: "handled" };
 	});

@@ -1,10 +1,10 @@
 /** In a successor whose draft has not been sent: it gets its model and tools, and only a person may start it. */
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { isModelOnCommandLine, nameOf, switchModel } from "../../shared/models.ts";
-import type { Arrival } from "../../shared/stored.ts";
+import { type Arrival, namesParent } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf, paragraphs } from "../../shared/text.ts";
-import { extensionInput, isDraft } from "../brief/draft.ts";
+import { extensionInput } from "../brief/draft.ts";
 import { waitingArrival } from "../brief/journal.ts";
 import type { Authorship } from "../core/authorship.ts";
 import type { Handoffs } from "../core/handoffs.ts";
@@ -51,7 +51,7 @@ export function registerArrival(pi: ExtensionAPI, handoffs: Handoffs, authorship
 		}
 		clearDraftHint(ctx);
 		// Without an editor, nothing else would bring a side session its draft.
-		if (ctx.hasUI || isDraft(text)) return undefined;
+		if (ctx.hasUI || namesParent(text)) return undefined;
 		return { action: "transform", text: paragraphs(arrival.draft, text), images };
 	});
 

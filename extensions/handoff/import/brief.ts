@@ -44,7 +44,7 @@ export async function importSession(pi: ExtensionAPI, ctx: ExtensionCommandConte
 	const damage = damageNote(source);
 	if (damage) tell(ctx, damage, "warning");
 	const entries = branchOf(source);
-	const newSteps = await stepsSinceSplit(ctx, source, signal);
+	const newSteps = await stepsSinceSplit(ctx, source, entries, signal);
 	signal.throwIfAborted();
 	const steps = newSteps ?? stepsOfEntries(entries);
 	if (steps.length === 0) throw new Error(`${path} has ${newSteps ? "nothing new" : "no conversation"} to import.`);

@@ -5,7 +5,7 @@ import { isModelOnCommandLine, modelNames, resolveModel, sessionModel } from "..
 import { FORMAT_VERSION, type Relay } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { paragraphs } from "../../shared/text.ts";
-import { DEFAULT_GOAL } from "../brief/draft.ts";
+import { type CustomMessage, DEFAULT_GOAL } from "../brief/draft.ts";
 import { freshUnsentBrief, hasConversation, waitingArrival } from "../brief/journal.ts";
 import { type Command, defineCommand } from "../commands/define.ts";
 import { type Flags, formatArguments, type Values } from "../commands/flags.ts";
@@ -128,7 +128,7 @@ export function relayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, w
 	});
 }
 
-function interruptionNote(): Parameters<ExtensionAPI["sendMessage"]>[0] {
+function interruptionNote(): CustomMessage {
 	return { customType: "handoff-relay-resumed", content: AFTER_INTERRUPTION, display: true };
 }
 

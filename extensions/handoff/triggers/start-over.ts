@@ -10,9 +10,9 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { nameOf } from "../../shared/models.ts";
 import { type Arrival, dataOf, IMAGES_MESSAGE, RECORD_MESSAGE } from "../../shared/stored.ts";
-import { goalIn } from "../brief/draft.ts";
+import { type CustomMessage, goalIn } from "../brief/draft.ts";
 import { formatArguments } from "../commands/flags.ts";
-import { type Errand, goTo } from "../commands/navigation.ts";
+import { goTo } from "../commands/navigation.ts";
 import { commandName } from "../core/run.ts";
 import { stateToCarry } from "../neighbours/carry.ts";
 
@@ -32,7 +32,7 @@ export async function startOver(
 	const since = branch.slice(
 		branch.findLastIndex((entry) => dataOf(RECORD_MESSAGE, entry)) + 1 + (arrival.copies ?? 0),
 	);
-	const messages = since.flatMap(messageOf);
+	const messages = since.flatMap(messagesForParent);
 	const state = stateToCarry(pi, ctx.sessionManager).filter(
 		(entry) => since.includes(entry) && (arrival.cwd || !arrival.leftBehind?.includes(entry.customType)),
 	);
@@ -56,7 +56,7 @@ export async function startOver(
 }
 
 /** Another extension's message, an import or a `!command`. The parent has the images already. */
-function messageOf(entry: SessionEntry): NonNullable<Errand["messages"]> {
+function messagesForParent(entry: SessionEntry): CustomMessage[] {
 	if (entry.type === "custom_message") return entry.customType === IMAGES_MESSAGE ? [] : [entry];
 	if (entry.type !== "message" || entry.message.role !== "bashExecution") return [];
 	return convertToLlm([entry.message]).map(({ content }) => ({
