@@ -335,17 +335,18 @@ test("compacted history is not read again after an answer", async () => {
 	expect([first > 0, readings()]).toEqual([true, first]);
 });
 
-test("the skill is in the prompt only where there is a parent, and a pasted draft links to it", async () => {
+test("the skill follows a draft that is pasted elsewhere, once, and never changes the system prompt", async () => {
 	const opened = await started();
 	const { pi, world, requests } = opened;
-	const skill = "This session continues earlier ones";
+	const skill = "Do not read session files";
+	const pasted = `Go on.\n**Parent session:** \`${writeSession(world, "build", BUILD)}\``;
 	expect(requests[0].text).not.toMatch(new RegExp(`${skill}|pi-session-query`));
-	expect(count((await pi.hop()).text, skill)).toBe(1);
-	await pi.call({ type: "new_session" });
-	expect((await pi.say(`Go on.\n**Parent session:** \`${writeSession(world, "build", BUILD)}\``)).text).toContain(
-		skill,
-	);
+	expect(count((await pi.say(pasted)).conversation, skill)).toBe(1);
+	expect(count((await pi.say(pasted)).conversation, skill)).toBe(1);
 	expect(await search(opened, "linker")).toContain("quux_init");
+	const successor = await pi.hop();
+	expect(successor.last).not.toContain(skill);
+	for (const { body } of [requests[1], successor]) expect(body.system).toEqual(requests[0].body.system);
 	expect((await pi.call({ type: "get_commands" })).data.commands.map(({ name }) => name)).toContain(
 		"skill:pi-session-query",
 	);

@@ -1,20 +1,26 @@
-/** Adds the skill to the prompt of a session that has something to look up. Other sessions pay nothing for it. */
+/**
+ * Records and imports bring the skill's text with them. A draft that is pasted into some other session does not, so
+ * there the text follows as a message. In the system prompt it would cost the session its cache.
+ */
 import { readFileSync } from "node:fs";
+import { contentText } from "@earendil-works/pi-ai";
 import { type ExtensionAPI, stripFrontmatter } from "@earendil-works/pi-coding-agent";
-import { liveSession } from "../shared/session-file.ts";
+import type { AgentMessage } from "../shared/steps.ts";
 import { namesParent } from "../shared/stored.ts";
-import { relativesOf } from "./relatives.ts";
 
 const SKILL = new URL("../../skills/pi-session-query/SKILL.md", import.meta.url);
 
 export function registerSkill(pi: ExtensionAPI): void {
-	// Once added, it stays: a prompt that changes between runs misses the cache.
-	let text: string | undefined;
-	pi.on("before_agent_start", (event, ctx) => {
-		if (!pi.getActiveTools().includes("session_query")) return;
-		const isParentNamed = event.messageType === "user" && namesParent(event.prompt);
-		if (!text && !isParentNamed && relativesOf(liveSession(ctx)).length === 0) return;
-		text ??= stripFrontmatter(readFileSync(SKILL, "utf8")).trim();
-		event.systemPromptOptions.sections.earlier_sessions = text;
+	pi.on("before_agent_start", (event, { sessionManager }) => {
+		if (event.messageType !== "user" || !namesParent(event.prompt)) return undefined;
+		if (!pi.getActiveTools().includes("session_query")) return undefined;
+		if (sessionManager.buildSessionProjection().messages.some(namesTool)) return undefined;
+		const content = stripFrontmatter(readFileSync(SKILL, "utf8")).trim();
+		return { message: { customType: "handoff-skill", content, display: false } };
 	});
+}
+
+function namesTool(message: AgentMessage): boolean {
+	if (message.role === "compactionSummary") return message.summary.includes("session_query");
+	return message.role === "custom" && contentText(message.content).includes("session_query");
 }
