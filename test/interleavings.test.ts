@@ -135,7 +135,7 @@ test.each(plans.map((plan, at) => [at, plan]))("interleaving %i", async (_at, pl
 	).toEqual(typed.map((text) => `${text} 1`));
 	for (const { body, isWriter, isCompaction, conversation } of world.requests) {
 		expect(conversation).not.toContain("A handoff was started here");
-		expect(count(conversation, "Write the notes it starts from")).toBe(isWriter && !isCompaction ? 1 : 0);
+		expect(count(conversation, "\n<goal>\n")).toBe(isWriter && !isCompaction ? 1 : 0);
 		expect(JSON.stringify(body.messages.filter(({ role }) => role === "assistant"))).not.toContain("SCRIPTED-NOTES");
 	}
 });

@@ -51,7 +51,7 @@ export async function startProvider({ contextWindow = 200_000, script = (_reques
 			conversation: conversation.map(({ text }) => text).join("\n"),
 			last: last?.text ?? "",
 			afterTool: last?.role === "tool",
-			isWriter: last?.text.includes("Write the notes it starts from"),
+			isWriter: /^<goal>$/m.test(last?.text ?? ""),
 			isCompaction: blocks.some(
 				({ role, text }) => role === "system" && text.includes("context summarization assistant"),
 			),
