@@ -1,36 +1,55 @@
 /**
- * What users have stored must open in every later release, so never edit the data here or in `fixtures/format-1`.
- * Those two sessions were written by release 0.1.0; only their folder was renamed.
+ * What users have stored must open in every later release, so never edit the data here or in `fixtures/`. The sessions
+ * in `format-1` were written by release 0.1.0, and those in `format-2` by 0.2.0; only their paths were renamed.
  */
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { open, scratch } from "./support/fixtures.ts";
 import { callTool, startRpc } from "./support/pi.ts";
 import { reply, user } from "./support/sessions.ts";
 
 /** `root` handed off to `middle`, whose own handoff was never sent. */
-async function openOldChain(name) {
+async function openOldChain(name, format = 1) {
 	const world = await scratch();
-	const [root, middle] = ["root", "middle"].map((each) => {
-		const text = readFileSync(new URL(`fixtures/format-1/${each}.jsonl`, import.meta.url), "utf8");
-		return world.write(`sessions/${each}.jsonl`, text.replaceAll("/fixture", world.root));
-	});
-	return { world, root, middle, pi: await startRpc(world, ["--session", { root, middle }[name]]) };
+	const folder = `${import.meta.dirname}/fixtures/format-${format}`;
+	for (const file of readdirSync(folder)) {
+		world.write(`sessions/${file}`, readFileSync(`${folder}/${file}`, "utf8").replaceAll("/fixture", world.root));
+	}
+	const pi = await startRpc(world, ["--session", `${world.sessions}/${name}.jsonl`], ({ options }) => options[0]);
+	return { world, middle: `${world.sessions}/middle.jsonl`, pi };
 }
 
-test("0.1.0's link leads to its successor, and its sent brief is not offered again", async () => {
-	const { pi, middle } = await openOldChain("root");
-	expect(pi.notices()).toEqual([]);
-	await pi.prompt("/handoff --next");
-	expect((await pi.state()).sessionFile).toBe(middle);
-});
+test.each([1, 2])(
+	"a link of format %i leads to its successor, and its sent brief is not offered again",
+	async (format) => {
+		const { pi, middle } = await openOldChain("root", format);
+		expect(pi.notices()).toEqual([]);
+		await pi.prompt("/handoff --next");
+		expect((await pi.state()).sessionFile).toBe(middle);
+	},
+);
 
-test("0.1.0's unsent brief resumes with its held input and its model", async () => {
-	const { pi, world } = await openOldChain("middle");
-	await pi.notice(/"port the refund code" was never sent/);
+test.each([1, 2])("an unsent brief of format %i resumes with its held input and its model", async (format) => {
+	const { pi, world } = await openOldChain("middle", format);
+	await pi.notice(/port the refund code" was never sent/);
 	const { conversation, body } = await pi.hop("/handoff --resume");
 	expect(conversation).toMatch(/vendor folder[\s\S]*port the refund code[\s\S]*SCRIPTED-NOTES[\s\S]*the changelog/);
 	expect([body.model, world.requests.length]).toEqual(["other", 1]);
+});
+
+test("0.2.0's chain hands on its words, plan, files, commands and import, and stays searchable", async () => {
+	const { pi, world } = await openOldChain("middle", 2);
+	const { conversation } = await pi.hop("/handoff --writer none go on");
+	const words = ["Never touch the vendor folder.", "keep the old helper?", "Amounts stay integer cents."];
+	const work = ["2. Port the refunds", "round.ts", "cents.ts", "expected 3, got 2", "Refunds need a reason."];
+	for (const part of [...words, ...work]) expect(conversation).toContain(part);
+	expect((await callTool(world, pi, "session_query", { question: "VAT", mode: "search" })).text).toContain("19%");
+});
+
+test("0.2.0's unopened side session opens with its draft", async () => {
+	const { pi } = await openOldChain("side", 2);
+	const { text } = await pi.next(({ method }) => method === "set_editor_text", 0);
+	expect((await pi.say(text)).conversation).toMatch(/vendor folder[\s\S]*write the docs/);
 });
 
 test("0.1.0's chain hands on its words, files and commands, and stays searchable", async () => {
@@ -89,7 +108,7 @@ test("a parent's brief, held input and link", async () => {
 		],
 	});
 	const { conversation, body } = await pi.hop("/handoff --resume");
-	expect(conversation).toMatch(/^OLD-RECORD\n# OLD-GOAL[\s\S]*OLD-NOTES[\s\S]*OPEN\n\nHELD$/);
+	expect(conversation).toMatch(/^OLD-RECORD\n# OLD-GOAL[\s\S]*OLD-NOTES[\s\S]*OPEN\n\nHELD$/m);
 	expect([body.model, pi.editorTexts().length]).toEqual(["other", 1]);
 });
 

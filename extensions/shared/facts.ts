@@ -44,6 +44,8 @@ export const Facts = Type.Object({
 	folders: strings,
 	skills: strings,
 	todos: strings,
+	/** What the record's material is, most useful first. */
+	kept: Type.Optional(Type.Array(Type.Object({ title: Type.String() }))),
 });
 export type Facts = Static<typeof Facts>;
 

@@ -4,7 +4,7 @@ import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
 import { Facts, SessionRef, upgradeFacts } from "./facts.ts";
 
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 /** The field that is added to a user message which no person typed. pi saves it, and sends it to no provider. */
 export const SENDER_FIELD = "handoffSender";
 /** The custom message that opens a successor. */
@@ -143,9 +143,11 @@ export function checked<T extends StoredType>(type: T, data: unknown): Stored<T>
 	return Value.Check(SCHEMAS[type], current) ? (current as Stored<T>) : undefined;
 }
 
-/** Version 2 changed the facts, and otherwise only added optional fields. */
+/** Version 2 changed the facts. Otherwise each version has only added to the one before. */
 function upgraded(data: unknown): unknown {
-	if (typeof data !== "object" || data === null || !("version" in data) || data.version !== 1) return data;
+	if (typeof data !== "object" || data === null || !("version" in data)) return data;
+	if (data.version === 2) return { ...data, version: FORMAT_VERSION };
+	if (data.version !== 1) return data;
 	return { ...data, version: FORMAT_VERSION, ...("facts" in data && { facts: upgradeFacts(data.facts) }) };
 }
 
