@@ -11,6 +11,7 @@ import { prepareNeighbours } from "./handoff/neighbours/prepare.ts";
 import { watchSubagents } from "./handoff/neighbours/subagents.ts";
 import { waitForUserShell } from "./handoff/neighbours/user-shell.ts";
 import { registerRelay } from "./handoff/relay/relay.ts";
+import { keepSystemPromptFirst } from "./handoff/successor/system-prompt.ts";
 import { guardLoops } from "./handoff/triggers/loop-guard.ts";
 import { registerThresholds } from "./handoff/triggers/threshold.ts";
 import { registerHandoffTool } from "./handoff/triggers/tool.ts";
@@ -29,6 +30,8 @@ export default function handoff(pi: ExtensionAPI): void {
 	watchTrust(pi);
 	pi.on("session_start", (_event, ctx) => reportBadSettings(pi, ctx));
 
+	keepSystemPromptFirst(pi);
+
 	// Input meets these three in this order, and each may keep it from the next.
 	const authorship = new Authorship();
 	const handoffs = new Handoffs(pi, authorship);
@@ -36,6 +39,12 @@ export default function handoff(pi: ExtensionAPI): void {
 	registerArrival(pi, handoffs, authorship);
 	authorship.markMessages(pi);
 
+	// pi completes `/hand` to the command that was registered first.
+	registerCommand(pi, handoffs, {
+		name: "handoff",
+		description: COMMAND_DESCRIPTION,
+		load: async () => (await import("./handoff/triggers/command.ts")).handoffCommand(pi, handoffs, relayLine),
+	});
 	const relayLine = registerRelay(pi, handoffs, authorship);
 	const isInRelay = (ctx: ExtensionContext): boolean => relayLine(ctx) !== undefined;
 	handoffs.join(guardLoops(pi, isInRelay));
@@ -45,11 +54,6 @@ export default function handoff(pi: ExtensionAPI): void {
 	handoffs.join(showProgress(pi, handoffs));
 	watchSubagents(pi);
 
-	registerCommand(pi, handoffs, {
-		name: "handoff",
-		description: COMMAND_DESCRIPTION,
-		load: async () => (await import("./handoff/triggers/command.ts")).handoffCommand(pi, handoffs, relayLine),
-	});
 	registerCommand(pi, handoffs, {
 		name: "handoff-import",
 		description: "Add another session's brief, or a Markdown file, to this session",

@@ -154,3 +154,9 @@ test("adds at most 400 tokens to an ordinary request, also in a session with a p
 	expect(loaded.text).toMatch(/Suggest `\/handoff[\s\S]*continues earlier ones/);
 	expect(loaded.total - bare.total).toBeLessThanOrEqual(400);
 });
+
+test("/handoff is registered before the longer commands, so that /hand completes to it", async () => {
+	const { pi } = await open();
+	const names = (await pi.call({ type: "get_commands" })).data.commands.map(({ name }) => name);
+	expect(names.find((name) => name.startsWith("hand"))).toBe("handoff");
+});

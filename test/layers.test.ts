@@ -7,6 +7,8 @@ const SOURCE = join(PACKAGE, "extensions");
 /** Lowest first, as the architecture page draws them. */
 const HANDOFF = [
 	"brief",
+	"inbox",
+	"successor",
 	"core",
 	"commands",
 	"destinations",

@@ -8,6 +8,7 @@ import { composeDraft, imageMessage } from "../brief/draft.ts";
 import { nameOfSuccessor } from "../brief/name.ts";
 import { fitMessages, openMessagesOf } from "../brief/open-messages.ts";
 import type { Delivery, Successor } from "../core/request.ts";
+import { copySystemPrompt } from "../successor/system-prompt.ts";
 import { placeDraft } from "./editor.ts";
 
 type SwitchOptions = NonNullable<Parameters<ExtensionCommandContext["switchSession"]>[1]>;
@@ -43,6 +44,9 @@ export function fillSuccessor(
 	const unread = isSide ? [] : unreadIn(parent, Math.max(room - tokens(draft.draft), room * LEAST_UNREAD_SHARE));
 	const start = { ...common, ...draft, unanswered, copies: unread.length, isSide };
 	const arrival = delivery.prepareSuccessor({ manager, parent, arrival: start });
+	// pi takes a stored session's tools from its prompt, so that must not bring back what was left behind.
+	if (!arrival.cwd && arrival.setup.toolsOff?.length === start.setup.toolsOff?.length)
+		copySystemPrompt(parent, manager);
 	manager.appendCustomMessageEntry(RECORD_MESSAGE, withImages(record, images), true, arrival);
 	for (const { entry, text, images } of unread) {
 		manager.appendCustomMessageEntry(entry.customType, withImages(text, images), entry.display, entry.details);
