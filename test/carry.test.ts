@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { bash } from "./support/agents.ts";
 import { act, extension, open, scratch, started, toolsOf } from "./support/fixtures.ts";
 import { runPrint, startRpc } from "./support/pi.ts";
-import { reply, user } from "./support/sessions.ts";
+import { reply, tool, user } from "./support/sessions.ts";
 import { entriesOf, PACKAGE, PI_PACKAGE } from "./support/world.ts";
 
 const example = (name) => join(PI_PACKAGE, "examples/extensions", name);
@@ -100,6 +100,20 @@ test("the latest entry of each type is copied, and what is only right in its own
 		["codemode-store", "mode"],
 		["memory", "huge", "subagent-notify-pending", "goal-state"],
 	]);
+});
+
+test("state on a branch that /tree left is not copied", async () => {
+	const abandoned = [state("mode", "abandoned"), state("grant", "abandoned"), tool("todo", {}, "ok", { details: [1] })];
+	const items = [
+		user("Start."),
+		state("mode", "kept"),
+		abandoned,
+		{ ...state("later", 1), parentId: "e1" },
+		reply("Ok."),
+	];
+	const { states, details } = await successorOf((await open({ items })).pi);
+	expect(Object.fromEntries(states)).toEqual({ mode: "kept", later: 1 });
+	expect([states.length, details.carried, details.leftBehind]).toEqual([2, ["mode", "later"], []]);
 });
 
 test("the carry setting overrides that", async () => {
