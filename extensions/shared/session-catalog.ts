@@ -2,11 +2,12 @@
  * The id and name of every session in some folders. pi's own listing parses each line of each file, which takes many
  * seconds among thousands of sessions, and it skips a file with a BOM. This parses a file's header and its last name.
  */
-import { readFileSync } from "node:fs";
-import { readdir } from "node:fs/promises";
-import { join } from "node:path";
+
+import { readFileSync, statSync } from "node:fs";
 import { isEntry, isHeader } from "./entry-shape.ts";
-import { parseLine, stampOf } from "./session-file.ts";
+import { pacer } from "./pacer.ts";
+import { MAX_MEGABYTES, parseLine } from "./session-file.ts";
+import { startOf } from "./session-link.ts";
 
 /** In a message's text the quotes would be escaped. */
 const NAME_ENTRY = '"session_info"';
@@ -16,30 +17,31 @@ export interface Listed {
 	path: string;
 	cwd: string;
 	name: string | undefined;
+	modified: number;
 }
 
-/** The paths of what is in `folder`. A folder that cannot be read holds nothing. */
-export async function pathsIn(folder: string): Promise<string[]> {
-	return (await readdir(folder).catch(() => [])).map((name) => join(folder, name));
-}
-
-/** Files that cannot be read as sessions are left out. */
-export async function listSessions(paths: string[], signal?: AbortSignal): Promise<Listed[]> {
+/** Files that cannot be read as sessions are left out. A name can stand anywhere in a file, so names take far longer. */
+export async function listSessions(paths: string[], signal?: AbortSignal, withNames = true): Promise<Listed[]> {
 	const sessions: Listed[] = [];
+	const pause = pacer(signal);
 	for (const path of paths.filter((each) => each.endsWith(".jsonl"))) {
+		await pause();
 		signal?.throwIfAborted();
-		const session = await describe(path).catch(() => undefined);
+		const session = await describe(path, withNames).catch(() => undefined);
 		if (session) sessions.push(session);
 	}
 	return sessions;
 }
 
-async function describe(path: string): Promise<Listed | undefined> {
-	await stampOf(path);
-	// Several times quicker than the asynchronous read. The terminal draws between files.
-	const bytes = readFileSync(path);
+/** Synchronous reads are several times quicker. */
+async function describe(path: string, withName: boolean): Promise<Listed | undefined> {
+	const stats = statSync(path);
+	if (!stats.isFile()) return undefined;
+	const bytes = withName && stats.size <= MAX_MEGABYTES * 2 ** 20 ? readFileSync(path) : startOf(path);
 	const [header] = valuesAround(bytes, bytes.indexOf("{"));
-	return isHeader(header) ? { id: header.id, path, cwd: header.cwd, name: nameIn(bytes) } : undefined;
+	return isHeader(header)
+		? { id: header.id, path, cwd: header.cwd, name: nameIn(bytes), modified: stats.mtimeMs }
+		: undefined;
 }
 
 function nameIn(bytes: Buffer): string | undefined {

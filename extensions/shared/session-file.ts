@@ -14,7 +14,7 @@ import type { SessionRef } from "./facts.ts";
 import { pacer } from "./pacer.ts";
 import { counted } from "./text.ts";
 
-const MAX_MEGABYTES = 200;
+export const MAX_MEGABYTES = 200;
 const BLANK_BYTES = [...Buffer.from(" \t\r\n")];
 
 export interface Session {

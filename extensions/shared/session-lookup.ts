@@ -1,10 +1,12 @@
 /** Finds a session file from a path, an id, a part of an id or a name: in this project first, then in all. */
+
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { type ExtensionContext, getAgentDir, type SessionInfo, SessionManager } from "@earendil-works/pi-coding-agent";
 import { maskAndStripEscapes } from "./mask.ts";
-import { type Listed, listSessions, pathsIn } from "./session-catalog.ts";
+import { type Listed, listSessions } from "./session-catalog.ts";
+import { locate, pathsIn, projectFolders } from "./session-link.ts";
 import { didYouMean } from "./suggest.ts";
 import { oneLine } from "./text.ts";
 
@@ -28,6 +30,14 @@ export function sessionLoaders(ctx: ExtensionContext): [project: Loader, all: Lo
 	];
 }
 
+/** Newest first. pi's folder for a project also holds its sessions from before a move, and those of `/a-b` beside `/a/b`. */
+export async function projectSessions(ctx: ExtensionContext, signal?: AbortSignal): Promise<Listed[]> {
+	const folder = ctx.sessionManager.getSessionDir() || SessionManager.create(ctx.cwd).getSessionDir();
+	const sessions = await listSessions(pathsIn(folder), signal, false);
+	const isOurs = ({ cwd }: Listed): boolean => cwd === ctx.cwd || !(customSessionDir(ctx) || existsSync(cwd));
+	return sessions.filter(isOurs).sort((a, b) => b.modified - a.modified);
+}
+
 export function titleOf(session: Pick<SessionInfo, "name" | "firstMessage">): string {
 	return oneLine(maskAndStripEscapes(session.name ?? session.firstMessage), 15);
 }
@@ -39,7 +49,8 @@ export function absolutePath(path: string, cwd: string): string {
 export async function findSession(ctx: ExtensionContext, wanted: string, signal?: AbortSignal): Promise<string> {
 	// A model or the editor may put "@" before a path.
 	const path = absolutePath(wanted.replace(/^@/, ""), ctx.cwd);
-	if (/^([/\\~]|\.\.?[/\\]|[a-z]:[/\\])|\.jsonl$/i.test(wanted)) return path;
+	if (/^([/\\~]|\.\.?[/\\]|[a-z]:[/\\])|\.jsonl$/i.test(wanted))
+		return existsSync(path) ? path : locate({ path }, ctx.sessionManager.getSessionFile());
 	const seen: Listed[] = [];
 	for await (const sessions of scopesOf(ctx, wanted, signal)) {
 		const [match, ...others] = matchesIn(sessions, wanted);
@@ -55,17 +66,17 @@ export async function findSession(ctx: ExtensionContext, wanted: string, signal?
 /** Where to look, nearest first. Each scope is read only if those before it hold no match. */
 async function* scopesOf(ctx: ExtensionContext, wanted: string, signal?: AbortSignal): AsyncGenerator<Listed[]> {
 	const folder = ctx.sessionManager.getSessionDir();
-	const near = await pathsIn(folder);
+	const near = pathsIn(folder);
 	// pi ends a file's name with the session's id.
 	yield listSessions(
 		near.filter((path) => path.endsWith(`_${wanted}.jsonl`)),
 		signal,
 	);
 	const sessions = await listSessions(near, signal);
-	const others = customSessionDir(ctx) ? [] : await pathsIn(join(getAgentDir(), "sessions"));
-	const far = await Promise.all(others.filter((other) => other !== folder).map(pathsIn));
+	const others = customSessionDir(ctx) ? [] : projectFolders();
+	const far = others.filter((other) => other !== folder).flatMap(pathsIn);
 	yield sessions.filter(({ cwd }) => cwd === ctx.cwd);
-	const all = [...sessions, ...(await listSessions(far.flat(), signal))];
+	const all = [...sessions, ...(await listSessions(far, signal))];
 	// Without a session folder of its own, this project's sessions are only now among them.
 	yield all.filter(({ cwd }) => cwd === ctx.cwd);
 	yield all;

@@ -1,6 +1,8 @@
 /** Reads back what handoffs wrote into a session's log, by which they survive a crash. */
+
 import { existsSync, readFileSync } from "node:fs";
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { locate } from "../../shared/session-link.ts";
 import { type Arrival, allOf, arrivalOf, type Brief, dataOf, type Link, type Message } from "../../shared/stored.ts";
 
 /** The start of a line that pi wrote for a user message. */
@@ -18,9 +20,11 @@ export function interruptedIds(entries: SessionEntry[]): string[] {
 	return [...new Set(allOf("handoff-held", entries).map(({ id }) => id))].filter((id) => !settled.has(id));
 }
 
-/** The successors that have a file, oldest first. pi writes one at a session's first message. */
-export function linksOf(entries: SessionEntry[]): Link[] {
-	return allOf("handoff-link", entries).filter(({ path }) => existsSync(path));
+/** The successors of the session in `file` that have a file, oldest first. pi writes one at the first message. */
+export function linksOf(entries: SessionEntry[], file: string | undefined): Link[] {
+	return allOf("handoff-link", entries)
+		.map((link) => ({ ...link, path: locate({ path: link.path }, file) }))
+		.filter(({ path }) => existsSync(path));
 }
 
 /** A file alone does not say so: a side session has one from the start, and an extension's message makes one. */
@@ -29,14 +33,14 @@ export function wasSent({ path }: Link): boolean {
 }
 
 /** The last brief, unless its draft was sent. */
-export function unsentBrief(entries: SessionEntry[]): Brief | undefined {
+export function unsentBrief(entries: SessionEntry[], file: string | undefined): Brief | undefined {
 	const brief = allOf("handoff-brief", entries).at(-1);
-	return brief && !linksOf(entries).some((link) => link.id === brief.id && wasSent(link)) ? brief : undefined;
+	return brief && !linksOf(entries, file).some((link) => link.id === brief.id && wasSent(link)) ? brief : undefined;
 }
 
 /** An unsent brief that no conversation has followed. */
-export function freshUnsentBrief(branch: SessionEntry[]): Brief | undefined {
-	return unsentBrief(sinceConversation(branch));
+export function freshUnsentBrief({ sessionManager }: ExtensionContext): Brief | undefined {
+	return unsentBrief(sinceConversation(sessionManager.getBranch()), sessionManager.getSessionFile());
 }
 
 export function isUpToDate({ id }: Brief, branch: SessionEntry[]): boolean {

@@ -20,6 +20,7 @@ export function chooseName(
 	goal: string,
 	parentName: string | undefined,
 	entries: SessionEntry[],
+	file: string | undefined,
 ): Pick<Brief, "name" | "topic"> {
 	const arrival = arrivalOf(entries);
 	const parent = parentName && oneLine(maskAndStripEscapes(parentName), TOPIC_TOKENS + GOAL_TOKENS + 5);
@@ -28,7 +29,7 @@ export function chooseName(
 	const own = [topic, nameOfSuccessor({ goal })].filter(Boolean).join(": ");
 	const base = goal === DEFAULT_GOAL && parent ? parent.replace(NUMBERED, "") : own;
 
-	const relatives = [...(arrival?.facts.lineage ?? []), ...linksOf(entries), { name: parent }];
+	const relatives = [...(arrival?.facts.lineage ?? []), ...linksOf(entries, file), { name: parent }];
 	const numbers = relatives.map(({ name = "" }) => {
 		if (name === base) return 1;
 		return name.replace(NUMBERED, "") === base ? Number(name.match(NUMBERED)?.[1]) : 0;

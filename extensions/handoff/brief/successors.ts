@@ -15,12 +15,12 @@ export interface SuccessorEntry {
 }
 
 /** Where `--next` can go, oldest first. A draft that a later one replaced is not among them. */
-export function successorsOf(entries: SessionEntry[]): SuccessorEntry[] {
+export function successorsOf(entries: SessionEntry[], file: string | undefined): SuccessorEntry[] {
 	const names = new Map(allOf("handoff-brief", entries).map((brief) => [brief.id, nameOfSuccessor(brief)]));
-	const saved = linksOf(entries)
+	const saved = linksOf(entries, file)
 		.map((link) => ({ isSide: false, ...link, name: link.name ?? names.get(link.id) ?? "", isSent: wasSent(link) }))
 		.filter(({ isSide, isSent }) => isSide || isSent);
-	const unsent = unsentBrief(entries);
+	const unsent = unsentBrief(entries, file);
 	return unsent ? [...saved, { id: unsent.id, name: nameOfSuccessor(unsent), isSide: false, isSent: false }] : saved;
 }
 

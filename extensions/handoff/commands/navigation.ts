@@ -1,9 +1,11 @@
 /** Going to a related session, and taking a command along. */
+
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { nameOf, switchModel } from "../../shared/models.ts";
 import { processSlot } from "../../shared/process-slot.ts";
 import { Cancelled } from "../../shared/reply.ts";
 import { stampOf } from "../../shared/session-file.ts";
+import { parentFile } from "../../shared/session-link.ts";
 import { messageOf } from "../../shared/text.ts";
 import type { CustomMessage } from "../brief/draft.ts";
 import { describeSuccessor, type SuccessorEntry, successorsOf } from "../brief/successors.ts";
@@ -25,7 +27,7 @@ export const takeErrand = errands.take;
 
 /** Nothing if the user closes the list. */
 export async function chooseSuccessor(ctx: ExtensionCommandContext): Promise<SuccessorEntry | undefined> {
-	const all = successorsOf(ctx.sessionManager.getEntries());
+	const all = successorsOf(ctx.sessionManager.getEntries(), ctx.sessionManager.getSessionFile());
 	if (all.length === 0) throw new Error("This session has no successor.");
 	if (all.length === 1 || !ctx.hasUI) return all.at(-1);
 	const labels = all.map((successor, at) => `${at + 1}. ${describeSuccessor(successor)}`);
@@ -33,7 +35,7 @@ export async function chooseSuccessor(ctx: ExtensionCommandContext): Promise<Suc
 }
 
 export function parentOf(ctx: ExtensionCommandContext): string {
-	const parent = ctx.sessionManager.getHeader()?.parentSession;
+	const parent = parentFile(ctx.sessionManager);
 	if (!parent) throw new Error("This session has no saved parent.");
 	return parent;
 }

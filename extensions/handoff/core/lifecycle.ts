@@ -20,7 +20,7 @@ export function registerLifecycle(pi: ExtensionAPI, handoffs: Handoffs, authorsh
 		const branch = ctx.sessionManager.getBranch();
 		recoverThinking(pi, branch);
 		handoffs.held.recover(ctx, reason === "fork");
-		const brief = freshUnsentBrief(branch);
+		const brief = freshUnsentBrief(ctx);
 		// Whoever comes straight from that draft knows.
 		if (brief && !allOf("handoff-link", branch).some(({ path }) => path === previousSessionFile)) {
 			tell(ctx, `The handoff to "${nameOfSuccessor(brief)}" was never sent. /handoff --resume reopens it.`, "warning");

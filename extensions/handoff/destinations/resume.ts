@@ -16,7 +16,9 @@ export function resumeRequest(
 	function destination(): Destination {
 		const folder = brief.cwd && otherFolder(ctx, brief.cwd);
 		// A successor that has a file may hold a result which came in while its draft waited.
-		const link = linksOf(ctx.sessionManager.getEntries()).findLast(({ id }) => id === brief.id);
+		const link = linksOf(ctx.sessionManager.getEntries(), ctx.sessionManager.getSessionFile()).findLast(
+			({ id }) => id === brief.id,
+		);
 		if (link && !model && isUpToDate(brief, ctx.sessionManager.getBranch())) return existingSession(link.path, folder);
 		return folder ? sessionInFolder(pi, ctx, folder) : newSession(pi);
 	}

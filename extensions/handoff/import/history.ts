@@ -1,6 +1,8 @@
 /** Which steps of another session an import covers. */
+
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { branchOf, readSession, type Session } from "../../shared/session-file.ts";
+import { locate } from "../../shared/session-link.ts";
 import { type Step, stepsOfEntries } from "../../shared/steps.ts";
 import { allOf, arrivalOf, IMPORT_MESSAGE } from "../../shared/stored.ts";
 
@@ -27,8 +29,10 @@ export async function stepsSinceSplit(
 	if (imported >= 0) return stepsOfEntries(branch).filter(({ at }) => at > imported);
 
 	const branches = [branch];
-	for (const { path = "" } of lineage.slice(0, split)) {
-		const between = await readSession(path, signal).catch(() => signal.throwIfAborted());
+	for (const { id, path = "" } of lineage.slice(0, split)) {
+		const between = await readSession(locate({ id, path }, source.ref.path), signal).catch(() =>
+			signal.throwIfAborted(),
+		);
 		if (!between) return undefined;
 		branches.unshift(branchOf(between));
 	}

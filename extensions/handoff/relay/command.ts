@@ -85,7 +85,7 @@ export function relayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, w
 		if (spentShare(relay) >= LAST_CALL) {
 			throw new Error(`The relay is at its cost limit (${describeRelay(relay)}); add a higher --max-cost.`);
 		}
-		const brief = freshUnsentBrief(ctx.sessionManager.getBranch());
+		const brief = freshUnsentBrief(ctx);
 		await turnOn(ctx, relay);
 		if (!ctx.isIdle()) return;
 		if (brief) {

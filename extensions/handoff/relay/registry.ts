@@ -2,6 +2,7 @@
  * Which pi runs a folder's relay, and in which session. It is one small file for each folder, so that finding a relay
  * takes no look at any session. A file that is damaged counts as none, since the sessions hold the relay itself.
  */
+
 import { createHash } from "node:crypto";
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { uptime } from "node:os";
@@ -10,6 +11,7 @@ import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
 import { readText, replaceFile, withLock } from "../../shared/files.ts";
+import { locate } from "../../shared/session-link.ts";
 
 const VERSION = 1;
 
@@ -56,7 +58,9 @@ export function otherOwner(cwd: string): number | undefined {
 /** The latest session of a relay that can be resumed. */
 export function sessionToResume(cwd: string): string | undefined {
 	const registration = readRegistration(cwd);
-	return registration?.wasDiscarded ? undefined : registration?.sessions.find((path) => existsSync(path));
+	return registration?.wasDiscarded
+		? undefined
+		: registration?.sessions.map((path) => locate({ path }, undefined)).find((path) => existsSync(path));
 }
 
 /** Changes the registration, unless another pi owns it. Resolves to that pi's process id, if so. */

@@ -1,5 +1,7 @@
 /** The owner of a session's relay: it turns the relay on and off, and keeps the folder's registration in step. */
+
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { parentFile } from "../../shared/session-link.ts";
 import { type Relay, save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf } from "../../shared/text.ts";
@@ -43,7 +45,7 @@ export class Relays {
 	async claim(ctx: ExtensionContext): Promise<number | undefined> {
 		if (this.#claim === "held") return undefined;
 		const { sessionManager: manager } = ctx;
-		const parent = latestRelay(ctx)?.relay.step ? manager.getHeader()?.parentSession : undefined;
+		const parent = latestRelay(ctx)?.relay.step ? parentFile(manager) : undefined;
 		const sessions = [manager.getSessionFile(), parent].filter((path) => path !== undefined);
 		const owner = await register(ctx.cwd, { sessions, pid: process.pid, wasMentioned: false, wasDiscarded: false });
 		this.#claim = owner ? "refused" : "held";

@@ -22,7 +22,9 @@ export function latestRelay(ctx: ExtensionContext): LoggedRelay | undefined {
 	const relay = entry && dataOf("handoff-relay", entry);
 	if (!entry || !relay) return undefined;
 	const spent = since.reduce((sum, each) => sum + costOf(each), relay.spent);
-	const successor = relay.ended ? undefined : linksOf(since).findLast((link) => !link.isSide && wasSent(link));
+	const successor = relay.ended
+		? undefined
+		: linksOf(since, ctx.sessionManager.getSessionFile()).findLast((link) => !link.isSide && wasSent(link));
 	return { relay: { ...relay, spent }, entryId: entry.id, movedTo: successor?.path };
 }
 

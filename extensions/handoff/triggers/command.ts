@@ -62,7 +62,7 @@ export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: 
 	}
 
 	async function resume(ctx: ExtensionCommandContext, flags: Given): Promise<void> {
-		const brief = unsentBrief(ctx.sessionManager.getEntries());
+		const brief = unsentBrief(ctx.sessionManager.getEntries(), ctx.sessionManager.getSessionFile());
 		if (brief) return perform(ctx, resumeRequest(pi, ctx, brief, flags.go ?? false, await chosenModel(ctx, flags)));
 		// In a successor whose draft was wiped from the editor.
 		const arrival = waitingArrival(ctx);

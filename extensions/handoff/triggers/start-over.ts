@@ -1,4 +1,5 @@
 /** A second `/handoff` while a draft waits: the command runs again in the parent, with what happened here since. */
+
 import { existsSync } from "node:fs";
 import { contentText } from "@earendil-works/pi-ai";
 import {
@@ -9,6 +10,7 @@ import {
 	SessionManager,
 } from "@earendil-works/pi-coding-agent";
 import { nameOf } from "../../shared/models.ts";
+import { parentFile } from "../../shared/session-link.ts";
 import { type Arrival, dataOf, IMAGES_MESSAGE, RECORD_MESSAGE } from "../../shared/stored.ts";
 import { type CustomMessage, goalIn } from "../brief/draft.ts";
 import { formatArguments } from "../commands/flags.ts";
@@ -24,7 +26,7 @@ export async function startOver(
 	flags: Parameters<typeof formatArguments>[0],
 	goal: string,
 ): Promise<boolean> {
-	const parent = ctx.sessionManager.getHeader()?.parentSession;
+	const parent = parentFile(ctx.sessionManager);
 	// A side session's parent is open in another terminal, and two pis must not write to one file.
 	if (!parent || arrival.isSide || !existsSync(parent) || !ctx.model) return false;
 

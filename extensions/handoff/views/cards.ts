@@ -49,7 +49,8 @@ export function registerCards(pi: ExtensionAPI): void {
 
 	/** The hint is left off a draft that a later one replaced, and a successor whose file is gone. */
 	function drawLink(id: string, text: string, theme: Theme): Component {
-		const isReachable = !session || successorsOf(session.getEntries()).some((successor) => successor.id === id);
+		const isReachable =
+			!session || successorsOf(session.getEntries(), session.getSessionFile()).some((successor) => successor.id === id);
 		return new Text(
 			`${title(theme, plain(text))}${isReachable ? theme.fg("muted", " (/handoff --next goes there)") : ""}`,
 			1,

@@ -1,8 +1,10 @@
 /** The sessions around this one, as a tree of names. */
+
 import { existsSync, readFileSync } from "node:fs";
 import { type ExtensionContext, parseSessionEntries, type SessionEntry } from "@earendil-works/pi-coding-agent";
 import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { tagOf } from "../../shared/reference.ts";
+import { locate } from "../../shared/session-link.ts";
 import { arrivalOf } from "../../shared/stored.ts";
 import { counted, oneLine } from "../../shared/text.ts";
 import { describeSuccessor, successorsOf } from "../brief/successors.ts";
@@ -20,31 +22,36 @@ interface Node {
 
 export function drawChain({ sessionManager }: ExtensionContext): string[] {
 	const entries = sessionManager.getEntries();
+	const file = sessionManager.getSessionFile();
 	const lineage = arrivalOf(entries)?.facts.lineage ?? [];
 	const own = nameIn(entries) ?? `session ${tagOf({ id: sessionManager.getSessionId() })}`;
-	let tree: Node = { label: `${own}  ← you are here`, children: descendants(entries, LEVELS_SHOWN) };
+	let tree: Node = { label: `${own}  ← you are here`, children: descendants(entries, file, LEVELS_SHOWN) };
 	/** The handoff that made the session at the top of the tree so far. */
-	let child = { id: arrivalOf(entries)?.id, path: sessionManager.getSessionFile() };
+	let child = { id: arrivalOf(entries)?.id, path: file };
 
 	for (const ancestor of lineage.slice(0, LEVELS_SHOWN)) {
-		const outline = outlineOf(ancestor.path);
+		const place = ancestor.path && locate({ id: ancestor.id, path: ancestor.path }, file);
+		const outline = outlineOf(place);
 		const name = nameIn(outline ?? []) ?? shown(ancestor.name) ?? `session ${tagOf(ancestor)}`;
-		const siblings = successorsOf(outline ?? [])
+		const siblings = successorsOf(outline ?? [], place)
 			.filter(({ id, path }) => id !== child.id && path !== child.path)
 			.map((sibling) => ({ label: describeSuccessor({ ...sibling, name: shown(sibling.name) ?? "" }), children: [] }));
-		tree = { label: outline || !ancestor.path ? name : `${name} (file is gone)`, children: [...siblings, tree] };
-		child = { id: undefined, path: ancestor.path };
+		tree = { label: outline || !place ? name : `${name} (file is gone)`, children: [...siblings, tree] };
+		child = { id: undefined, path: place };
 	}
 	const hidden = lineage.length - LEVELS_SHOWN;
 	return draw(hidden > 0 ? { label: `… ${counted(hidden, "earlier session")}`, children: [tree] } : tree);
 }
 
-function descendants(entries: SessionEntry[], levels: number): Node[] {
-	return successorsOf(entries).map((successor) => {
+function descendants(entries: SessionEntry[], file: string | undefined, levels: number): Node[] {
+	return successorsOf(entries, file).map((successor) => {
 		if (levels === 0) return { label: "…", children: [] };
 		const outline = outlineOf(successor.path) ?? [];
 		const name = nameIn(outline) ?? shown(successor.name) ?? "";
-		return { label: describeSuccessor({ ...successor, name }), children: descendants(outline, levels - 1) };
+		return {
+			label: describeSuccessor({ ...successor, name }),
+			children: descendants(outline, successor.path, levels - 1),
+		};
 	});
 }
 

@@ -1,5 +1,7 @@
 /** `/handoff --status`, and the same for the model. */
+
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { parentFile } from "../../shared/session-link.ts";
 import { describeValue, readSettings, SETTING_NAMES } from "../../shared/settings.ts";
 import { shortNumber } from "../../shared/text.ts";
 import type { Phase } from "../core/request.ts";
@@ -29,7 +31,7 @@ export function statusForUser(
 ): string {
 	const settings = readSettings(pi);
 	const relay = relayLine(ctx);
-	const parent = ctx.sessionManager.getHeader()?.parentSession;
+	const parent = parentFile(ctx.sessionManager);
 	const lines = [
 		usageLine(ctx),
 		phase && `Handoff in progress: ${phase}`,

@@ -1,0 +1,70 @@
+/** Follows a stored link to a session, whose file may have moved since with its project or the sessions folder. */
+import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { dirname, join, win32 } from "node:path";
+import { type ExtensionContext, getAgentDir, parseSessionEntries } from "@earendil-works/pi-coding-agent";
+import type { SessionRef } from "./facts.ts";
+import { arrivalOf } from "./stored.ts";
+
+const HEADER_BYTES = 16_384;
+/** pi names a file by its session's start and id. */
+const ID_IN_NAME = /^\d{4}-[\dTZ-]+_(.+)\.jsonl$/;
+
+/**
+ * Where the session is now, or else the stored path. `holder` is the file of the session that stored the link. A file
+ * beside it comes first, so that a copied folder does not lead back into the original.
+ */
+export function locate({ id, path }: { id?: string; path: string }, holder: string | undefined): string {
+	// These also split the paths of other systems.
+	const [name, folderName] = [win32.basename(path), win32.basename(win32.dirname(path))];
+	const wanted = id ?? name.match(ID_IN_NAME)?.[1];
+	if (!wanted) return path;
+	const here = dirname(holder ?? path);
+	const find = (paths: string[]): string | undefined => paths.find((each) => idOf(each) === wanted);
+	return (
+		find([join(here, name), join(dirname(here), folderName, name), path]) ??
+		find(projectFolders().map((folder) => join(folder, name))) ??
+		// It may have been renamed. Links with no id lead to drafts, which often have no file, and must stay cheap.
+		find(id ? pathsIn(here) : []) ??
+		path
+	);
+}
+
+export function parentFile(manager: ExtensionContext["sessionManager"]): string | undefined {
+	const path = manager.getHeader()?.parentSession;
+	const isParent = (ref: SessionRef): boolean => ref.path === path;
+	const id = arrivalOf(manager.getEntries())?.facts.lineage.find(isParent)?.id;
+	return path && locate({ id, path }, manager.getSessionFile());
+}
+
+/** pi's usual session folders, one for each project. */
+export function projectFolders(): string[] {
+	return pathsIn(join(getAgentDir(), "sessions"));
+}
+
+/** A folder that cannot be read holds nothing. */
+export function pathsIn(folder: string): string[] {
+	try {
+		return readdirSync(folder).map((name) => join(folder, name));
+	} catch {
+		return [];
+	}
+}
+
+/** Enough of a file to hold its header. */
+export function startOf(path: string): Buffer {
+	const [file, bytes] = [openSync(path, "r"), Buffer.alloc(HEADER_BYTES)];
+	try {
+		return bytes.subarray(0, readSync(file, bytes));
+	} finally {
+		closeSync(file);
+	}
+}
+
+function idOf(path: string): string | undefined {
+	try {
+		if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
+		return parseSessionEntries(String(startOf(path)).match(/\{.*/)?.[0] ?? "")[0]?.id;
+	} catch {
+		return undefined;
+	}
+}
