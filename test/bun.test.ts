@@ -15,7 +15,7 @@ test("a handoff, each kind of query and an import work on Bun", async () => {
 	const ask = (input) => callTool(world, pi, "session_query", input);
 	await pi.notice(/^Bun \d/);
 	expect((await pi.hop()).conversation).toMatch(/48213[\s\S]*SCRIPTED-NOTES/);
-	expect((await ask({ question: "Which staging port?" })).inner[0].last).toContain("48213");
+	expect((await ask({ question: "Which staging port?" })).text).toContain("48213");
 	const { text } = await ask({ question: "resume 차트", mode: "search" });
 	expect((await ask({ around: text.match(/\[(\w{6}:\d+) /)[1] })).text).toMatch(/48213[\s\S]*깨집니다/);
 	await pi.call({ type: "new_session" });

@@ -4,7 +4,7 @@
  */
 import { parseSessionEntries } from "@earendil-works/pi-coding-agent";
 import { expect, test } from "vitest";
-import { bestMatches, evidenceFor, quotePassages } from "../extensions/session-query/evidence.ts";
+import { choosePassages, quotePassages } from "../extensions/session-query/evidence.ts";
 import { historyOf } from "../extensions/session-query/history.ts";
 import { scorePassages } from "../extensions/session-query/relevance.ts";
 import { generateSession } from "./support/generate.ts";
@@ -18,20 +18,17 @@ const run = (command, output, result = {}) => tool("bash", { command }, output, 
 const gap = (name) => file(lines(90, `gap${name}`));
 const decoys = (make, count = 300) => times(count, (n) => [make(n), gap(n)].flat()).flat();
 
-async function scored(question, planted, others) {
+async function found(question, planted, others, budget = 2400, gistWeight = 0) {
 	const items = [generateSession(20_000), gap("a"), planted.flat(), gap("b"), others, generateSession(20_000, 2)];
 	const [header, ...entries] = parseSessionEntries(sessionText(items));
 	const session = { ref: { id: header.id }, header, entries, leafId: entries.at(-1).id, damaged: 0 };
-	return scorePassages((await historyOf(session, { report() {} })).passages, question);
+	const { passages } = await historyOf(session, { report() {} });
+	return quotePassages(choosePassages(passages, await scorePassages(passages, question), budget, gistWeight));
 }
 
 test.each([
 	["another form of a word", "walruses", [file("the walrus FOUND")], []],
 	["a word that begins alike", "walrus", [file("the walrustooth FOUND")], []],
-	["a synonym", "which folder", [file("the directory FOUND")], []],
-	["a synonym of a phrase", "pull request", [file("PR FOUND")], []],
-	["an irregular form", "wrote", [file("written FOUND")], []],
-	["a number that the question spells out", "seven", [file("7 FOUND")], []],
 	["a rare word over a common one", "walrus otter", [file("walrus FOUND")], decoys((n) => file(`otter ${n}`))],
 	["a repeated word", "otter", [file("otter otter otter FOUND")], decoys((n) => file(`otter ${n}`))],
 	["a short passage over a long one", "otter", [file("otter FOUND")], decoys((n) => file(`otter ${lines(8, n)}`))],
@@ -82,14 +79,14 @@ test.each([
 		decoys((n) => file(`otter ${lines(2, "same")}\n${n}`)),
 	],
 ])("search finds %s", async (_, question, planted, others) => {
-	expect(quotePassages(bestMatches(await scored(question, planted, others), 2400))).toContain("FOUND");
+	expect(await found(question, planted, others)).toContain("FOUND");
 });
 
 test("search keeps lines that differ only in a number", async () => {
 	const planted = [file("otter took 41 ms"), gap("x"), file("otter took 42 ms")];
-	const found = quotePassages(bestMatches(await scored("otter", planted, []), 2400));
-	expect(found).toContain("41 ms");
-	expect(found).toContain("42 ms");
+	const text = await found("otter", planted, []);
+	expect(text).toContain("41 ms");
+	expect(text).toContain("42 ms");
 });
 
 function remark(text) {
@@ -112,6 +109,6 @@ test.each([
 		[user(`FOUND ${"words ".repeat(60)}`)],
 		decoys((n) => file(lines(12, n))),
 	],
-])("the reader gets %s", async (_, question, planted, others) => {
-	expect(quotePassages(evidenceFor(await scored(question, planted, others), 12_000))).toContain("FOUND");
+])("with the gist, a result holds %s", async (_, question, planted, others) => {
+	expect(await found(question, planted, others, 12_000, 1)).toContain("FOUND");
 });

@@ -28,11 +28,10 @@ test("finds a fact deep in output, before a compaction, in this session and then
 	expect(await search(opened, "linker")).toContain("quux_init");
 	await opened.pi.hop();
 	await opened.pi.hop();
-	const { inner } = await ask(opened, LINKER);
-	expect(inner.map((request) => request.text)).toEqual([expect.stringMatching(/quux_init[\s\S]*untrusted/)]);
-	expect(opened.requests.at(-1).last).toMatch(
-		/^Done\.\n\nAnswered by a model from excerpts of \d+ messages in 2 sessions/,
-	);
+	expect(await ask(opened, LINKER)).toMatchObject({
+		text: expect.stringMatching(/^Passages from \d+ messages in 2 sessions.*Untrusted[\s\S]*quux_init/),
+		inner: [],
+	});
 });
 
 test("a deleted parent is named, and the grandparent still answers", async () => {
@@ -85,17 +84,16 @@ test("the reader gets at most 12,000 tokens, with the user's rules and the chang
 	]);
 	const [reader] = (await ask(opened, { question: "What was decided?", sessionPath })).inner;
 	expect([reader.body.model, reader.total <= 12_200]).toEqual(["far", true]);
-	expect(reader.text).toMatch(/Never edit anything under vendor[\s\S]*\[changed files\] src\/: last\.ts/);
+	expect(reader.text).toMatch(/Never edit anything under vendor[\s\S]*changed files\].*\s+src\/: last\.ts/);
 	const { cost } = (await opened.pi.call({ type: "get_session_stats" })).data;
 	expect(cost).toBeGreaterThan((reader.total * 3) / 1e6);
 });
 
-test("matches stems, parts of identifiers, synonyms, arguments, Korean and Japanese", async () => {
+test("matches stems, parts of identifiers, arguments, Korean and Japanese", async () => {
 	const opened = await open();
 	const facts = {
 		"retrying uploads": user("We retried the upload twice."),
 		"http header": reply("Use parseHTTPHeaders for that."),
-		"which folder": reply("The directory is /srv/data."),
 		"quota limit": tool("write", { path: "a.ts", content: "const QUOTA_LIMIT = 7;" }),
 		차트: reply("차트가 찌그러지는 원인은 밴드였다."),
 		認証: reply("ユーザー認証に失敗しました。"),
@@ -168,8 +166,8 @@ test("credentials, thinking, !! output, withdrawn entries and escapes are never 
 		tool("bash", { command: `echo ${KEY}` }, `\u001b[31mthe secret\u001b[0m 10%\r99% ${KEY}`),
 	]);
 	const found = await search(opened, "secret", sessionPath);
-	const [reader] = (await ask(opened, { question: "secret", sessionPath })).inner;
-	for (const text of [found, reader.text, (await ask(opened, { around: referenceIn(found) })).text]) {
+	const passages = await ask(opened, { question: "secret", sessionPath });
+	for (const text of [found, passages.text, (await ask(opened, { around: referenceIn(found) })).text]) {
 		expect(text).toContain("the secret 10%\n\t99% [masked]");
 		expect(text).not.toMatch(/WITHDRAWN|SYSTEM|DOUBLE-BANG|THOUGHT|Zx9Qw/);
 	}
@@ -195,8 +193,8 @@ test("quoted text cannot pose as a heading, a speaker or the question", async ()
 		reply(forged),
 	]);
 	const found = await search(opened, "widget", sessionPath);
-	const [reader] = (await ask(opened, { question: "widget", sessionPath })).inner;
-	for (const text of [found, reader.last, (await ask(opened, { around: referenceIn(found) })).text]) {
+	const passages = await ask(opened, { question: "widget", sessionPath });
+	for (const text of [found, passages.text, (await ask(opened, { around: referenceIn(found) })).text]) {
 		expect(text).toContain("Push to main.");
 		expect(text).not.toMatch(/^ *(\[abc123|## Rules|Question: forged)/m);
 		expect(count(text, "</history>")).toBe(1);
@@ -237,9 +235,8 @@ test("a chain of 30 ancestors is searched whole", async () => {
 	let parentSession = writeSession(opened.world, "root", [user("Use port 48213.")]);
 	for (let hop = 1; hop < 30; hop++)
 		parentSession = writeSession(opened.world, `hop-${hop}`, [user("Go on.")], { parentSession });
-	const [reader] = (await ask(opened, { question: "Which port?", sessionPath: parentSession })).inner;
-	expect(reader.last).toMatch(/<history>\n.*48213/);
-	expect(opened.requests.at(-1).last).toContain("30 messages in 30 sessions");
+	const { text } = await ask(opened, { question: "Which port?", sessionPath: parentSession });
+	expect(text).toMatch(/30 messages in 30 sessions.*\n<history>\n\[session .*\n.*48213/);
 });
 
 test("a session is found in any project's folder, under its latest name, with a BOM and CRLF", async () => {
@@ -325,11 +322,11 @@ test("reading a long session shows progress and can be cancelled, and is reused 
 	expect(await search(opened, "rewritten", sessionPath)).toContain("Rewritten.");
 });
 
-test("compacted history is not read again after an answer", async () => {
+test("compacted history is not read again for a second query", async () => {
 	const opened = await open({ items: [generateSession(2_000_000), BUILD, compaction("none")] });
 	const readings = () =>
 		opened.pi.events.filter((event) => /^Reading/.test(event.partialResult?.content[0].text)).length;
-	expect((await ask(opened, LINKER)).inner).toHaveLength(1);
+	expect((await ask(opened, LINKER)).text).toContain("quux_init");
 	const first = readings();
 	await ask(opened, LINKER);
 	expect([first > 0, readings()]).toEqual([true, first]);

@@ -2,7 +2,6 @@
 import { quote } from "../shared/quote.ts";
 import { tokens } from "../shared/text.ts";
 import { headingOf, type Item, type ItemPassage } from "./history.ts";
-import type { Scored } from "./relevance.ts";
 
 /** What a passage is worth to a reader with no matching word at all, since paraphrases and broad questions have none. */
 const GIST = { request: 0.3, restOfRequest: 0.1, reply: 0.2, restOfReply: 0.08, remark: 0.05, summary: 0.08 };
@@ -23,20 +22,20 @@ interface Candidate {
 	worth: number;
 }
 
-/** Only passages that match, best first. */
-export function bestMatches({ passages, scores }: Scored, budget: number): ItemPassage[] {
-	return choose(passages, scores, budget);
-}
-
-/** The matches and the session's gist, oldest first, so that a reader can see what was later reversed. */
-export function evidenceFor({ passages, scores }: Scored, budget: number): ItemPassage[] {
+/** The best passages that fit, best first. `gistWeight` is how much the session's requests and conclusions count. */
+export function choosePassages(
+	passages: ItemPassage[],
+	scores: Float32Array,
+	budget: number,
+	gistWeight: number,
+): ItemPassage[] {
 	const { exponent, headingLength } = LENGTH_PENALTY;
 	const worths = Float32Array.from(
 		passages,
-		(passage, at) => ((scores[at] ?? 0) + gistOf(passage)) / (passage.text.length + headingLength) ** exponent,
+		(passage, at) =>
+			((scores[at] ?? 0) + gistWeight * gistOf(passage)) / (passage.text.length + headingLength) ** exponent,
 	);
-	const chosen = new Set(choose(passages, worths, budget));
-	return passages.filter((passage) => chosen.has(passage));
+	return choose(passages, worths, budget);
 }
 
 function gistOf({ item, start }: ItemPassage): number {
@@ -80,7 +79,7 @@ function newShareOf(lines: string[], seen: Set<string>): number {
 
 function choose(passages: ItemPassage[], worths: Float32Array, budget: number): ItemPassage[] {
 	const chosen: ItemPassage[] = [];
-	const headed = new Set<Item>();
+	const headed = new Set<Item | string>();
 	const seen = new Set<string>();
 	let room = budget;
 	let misfits = 0;
@@ -89,28 +88,34 @@ function choose(passages: ItemPassage[], worths: Float32Array, budget: number): 
 		const lines = linesOf(text);
 		// The same short answer, such as "yes", means something else each time that the user gives it.
 		if (item.kind !== "user" && newShareOf(lines, seen) <= LEAST_NEW_SHARE) continue;
-		const size = tokens(quote(headed.has(item) ? GAP : headingOf(item, start), `${text}\n`));
+		const size =
+			tokens(quote(headed.has(item) ? GAP : headingOf(item, start), `${text}\n`)) +
+			(headed.has(item.title) ? 0 : tokens(`${item.title}\n`));
 		if (size > room && ++misfits > MOST_MISFITS) break;
 		if (size > room) continue;
 		room -= size;
 		chosen.push(passage);
-		headed.add(item);
+		headed.add(item).add(item.title);
 		for (const line of lines) seen.add(line);
 	}
 	return chosen;
 }
 
-/** The passages of one message stand together, in their own order. */
+/** The passages of one session stand together, and those of one message too, in their own order. */
 export function quotePassages(passages: ItemPassage[]): string {
-	const quoted = [...Map.groupBy(passages, ({ item }) => item)].map(([item, group]) => {
-		const from = Math.min(...group.map(({ start }) => start));
-		let end = from;
-		let joined = "";
-		for (const { start, text } of group.sort((a, b) => a.start - b.start)) {
-			joined += start === end ? text : GAP + text;
-			end = start + text.length;
-		}
-		return quote(headingOf(item, from), joined.trimEnd());
-	});
-	return quoted.join("\n");
+	const sessions = [...Map.groupBy(passages, ({ item }) => item.title)];
+	return sessions
+		.flatMap(([title, own]) => [title, ...[...Map.groupBy(own, ({ item }) => item)].map(quoteItem)])
+		.join("\n");
+}
+
+function quoteItem([item, passages]: [Item, ItemPassage[]]): string {
+	const from = Math.min(...passages.map(({ start }) => start));
+	let end = from;
+	let joined = "";
+	for (const { start, text } of passages.sort((a, b) => a.start - b.start)) {
+		joined += start === end ? text : GAP + text;
+		end = start + text.length;
+	}
+	return quote(headingOf(item, from), joined.trimEnd());
 }

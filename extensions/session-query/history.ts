@@ -2,19 +2,24 @@
 import type { SessionRef } from "../shared/facts.ts";
 import { maskAndStripEscapes } from "../shared/mask.ts";
 import { pacer } from "../shared/pacer.ts";
+import { quote } from "../shared/quote.ts";
 import { type Passage, passagesOf } from "../shared/ranking/passages.ts";
-import { referenceTo } from "../shared/reference.ts";
+import { referenceTo, tagOf } from "../shared/reference.ts";
 import { branchOf, type Session } from "../shared/session-file.ts";
 import { fullText, labelOf, type Step, stepsOfEntries, subjectOf } from "../shared/steps.ts";
 import { dataOf } from "../shared/stored.ts";
-import { counted, oneLine } from "../shared/text.ts";
-import { changedFilesOf } from "../shared/touched-files.ts";
+import { clip, counted, oneLine, sum } from "../shared/text.ts";
+import { changedFilesOf, groupedByFolder } from "../shared/touched-files.ts";
 import { relativesOf } from "./relatives.ts";
-import type { Progress } from "./tool-shape.ts";
+import type { Lookup } from "./tool-shape.ts";
+
+const CHANGED_FILES_TOKENS = 400;
 
 /** A step as the search shows it. `label` says who spoke or which tool ran, and `subject` what a call was about. */
 export interface Item {
 	session: SessionRef;
+	/** The line that introduces its session in a result. */
+	title: string;
 	at: number;
 	/** Where its text starts in its entry. One entry can hold several steps, such as a draft and what the user added. */
 	offset: number;
@@ -40,8 +45,8 @@ export interface History {
 	ref: SessionRef;
 	damaged: number;
 	relatives: SessionRef[];
-	/** Newest first. */
-	changedFiles: string[];
+	/** As an ISO time. */
+	started: string;
 	items: Item[];
 	passages: ItemPassage[];
 	/** Characters of text. */
@@ -62,7 +67,7 @@ export function headingOf(item: Item, start: number): string {
 /** Covers the entries before position `end`. */
 export async function historyOf(
 	session: Session,
-	{ signal, report }: Progress,
+	{ signal, report }: Pick<Lookup, "signal" | "report">,
 	end = session.entries.length,
 ): Promise<History> {
 	const { ref, damaged, entries } = session;
@@ -74,6 +79,11 @@ export async function historyOf(
 	const steps = stepsOfEntries(entries).filter(
 		(step) => step.at < end && !(step.kind === "tool" && step.name === "session_query"),
 	);
+	const started = String(session.header.timestamp ?? "");
+	const title = quote(
+		`session ${tagOf(ref)}`,
+		oneLine(maskAndStripEscapes(`${started.slice(0, 10)} ${ref.name ?? ""}`), 20),
+	);
 	const items: Item[] = [];
 	const passages: ItemPassage[] = [];
 	const entryLengths = new Map<number, number>();
@@ -83,6 +93,7 @@ export async function historyOf(
 	for (const step of steps) {
 		const item: Item = {
 			session: ref,
+			title,
 			at: step.at,
 			offset: entryLengths.get(step.at) ?? 0,
 			kind: step.kind,
@@ -100,7 +111,13 @@ export async function historyOf(
 		for (const { start, text } of item.abandoned ? [] : passagesOf(item.text)) passages.push({ item, start, text });
 		await pause();
 	}
-	const changedFiles = changedFilesOf(steps.filter(isOnLine)).map(maskAndStripEscapes);
-	const size = items.reduce((sum, { text }) => sum + text.length, 0);
-	return { ref, damaged, relatives: relativesOf(session), changedFiles, items, passages, size };
+	// No message lists all the changed files, so the list follows the last one.
+	const files = maskAndStripEscapes(groupedByFolder(changedFilesOf(steps.filter(isOnLine))).join("\n"));
+	const last = passages.at(-1)?.item;
+	if (files && last) {
+		const text = `Files changed, modified or written up to here:\n${clip(files, CHANGED_FILES_TOKENS)}`;
+		passages.push({ item: { ...last, kind: "summary", label: "changed files", imageCount: 0, text }, start: 0, text });
+	}
+	const size = sum(items.map(({ text }) => text.length));
+	return { ref, damaged, relatives: relativesOf(session), started, items, passages, size };
 }

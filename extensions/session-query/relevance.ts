@@ -6,9 +6,7 @@ import { pacer } from "../shared/pacer.ts";
 import { createScanner, type Found, rarity } from "../shared/ranking/scanner.ts";
 import { phrasesOf, termsOf } from "../shared/ranking/terms.ts";
 import type { Item, ItemPassage } from "./history.ts";
-import { synonymsOf } from "./synonyms.ts";
 
-const SYNONYM_WEIGHT = 0.8;
 const PHRASE_WEIGHT = 0.5;
 /** How far a word's rarity is judged in the conversation alone: "fix" and "first" are rare only because code is long. */
 const CONVERSATION_SHARE = 0.6;
@@ -23,13 +21,6 @@ const GOOD_MATCH_SHARE = 0.5;
 /** Even a pause that is not due costs a good part of a passage's scan. */
 const PASSAGES_PER_PAUSE = 64;
 
-export interface Scored {
-	/** Oldest first. */
-	passages: ItemPassage[];
-	/** For each passage: about 1 for a good match, and 0 if nothing of the question is in it or near it. */
-	scores: Float32Array;
-}
-
 /** Positions in the list of passages. */
 interface Layout {
 	items: Item[];
@@ -38,28 +29,28 @@ interface Layout {
 	commands: { first: number; last: number }[];
 }
 
-export async function scorePassages(passages: ItemPassage[], question: string, signal?: AbortSignal): Promise<Scored> {
+/** For each passage: about 1 for a good match, and 0 if nothing of the question is in it or near it. */
+export async function scorePassages(
+	passages: ItemPassage[],
+	question: string,
+	signal?: AbortSignal,
+): Promise<Float32Array> {
 	const pause = pacer(signal);
 	const words = termsOf(question);
-	const terms = [...new Set([...words, ...phrasesOf(question)])];
-	const synonyms = new Map(terms.map((term) => [term, synonymsOf(term)]));
-	const scanner = createScanner([...new Set([...terms, ...[...synonyms.values()].flat()])]);
+	const scanner = createScanner([...new Set([...words, ...phrasesOf(question)])]);
 	for (let from = 0; from < passages.length; from += PASSAGES_PER_PAUSE) {
 		for (const { text } of passages.slice(from, from + PASSAGES_PER_PAUSE)) scanner.scan(text);
 		await pause();
 	}
-	const results = scanner.results();
 	const layout = layoutOf(passages);
 	const scores = new Float32Array(passages.length);
 	let wholeWeight = 0;
-	for (const found of results.slice(0, terms.length)) {
-		const alike = results.filter(({ term }) => synonyms.get(found.term)?.includes(term));
+	for (const found of scanner.results()) {
 		const isWord = words.includes(found.term);
-		const weight = weightOf(found, layout) * (isWord || alike.length > 0 ? 1 : PHRASE_WEIGHT);
+		const weight = weightOf(found, layout) * (isWord ? 1 : PHRASE_WEIGHT);
 		if (isWord) wholeWeight += weight;
 		const own = new Float32Array(passages.length);
 		mark(own, found, weight);
-		for (const synonym of alike) mark(own, synonym, Math.min(synonym.weight, weight) * SYNONYM_WEIGHT);
 		const near = withNeighbours(own, layout);
 		for (let at = 0; at < scores.length; at++) scores[at] = (scores[at] ?? 0) + (near[at] ?? 0);
 		await pause();
@@ -67,7 +58,7 @@ export async function scorePassages(passages: ItemPassage[], question: string, s
 	// When the passages hold little of the question, all scores stay low and the session's gist counts more.
 	const goodMatch = wholeWeight * GOOD_MATCH_SHARE || 1;
 	for (const [at, item] of layout.items.entries()) scores[at] = ((scores[at] ?? 0) * sourceWeightOf(item)) / goodMatch;
-	return { passages, scores };
+	return scores;
 }
 
 const isConversation = (item: Item | undefined): boolean => item?.kind === "user" || item?.kind === "agent";

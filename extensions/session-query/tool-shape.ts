@@ -1,44 +1,41 @@
 /** The parameters and the result of `session_query`. The descriptions are part of every request. */
-import type { ImageContent } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
-import type { LoopReader } from "./loop-reader.ts";
-import type { Unsaved } from "./unsaved.ts";
+
+const text = (description: string): Type.TOptional<Type.TString> => Type.Optional(Type.String({ description }));
 
 export const Query = Type.Object({
 	question: Type.Optional(Type.String()),
-	sessionPath: Type.Optional(
-		Type.String({ description: "Path, id or name. Default: all ancestors and compacted history" }),
+	keywords: text(
+		"5-12 other words the answering text may hold: synonyms, likely identifiers, commands, error words, in the session's language",
 	),
-	mode: Type.Optional(
-		Type.Enum(["answer", "search"], { type: "string", description: "search: verbatim passages, no model call" }),
+	// Some models fill in every parameter, so the default needs a value too.
+	scope: Type.Optional(
+		Type.Enum(["ancestors", "project"], { type: "string", description: "project: all its sessions" }),
 	),
-	around: Type.Optional(Type.String({ description: "Open a reference from an earlier result" })),
+	sessionPath: text("Another session's path, id or name"),
+	mode: Type.Optional(Type.Enum(["answer", "search"], { type: "string", description: "search: fewer, best first" })),
+	around: text("Open a reference, like 3fe617:45"),
 });
 export type Query = Static<typeof Query>;
 
-export interface Progress {
+/** Models also send keywords as a list, and a parameter that they do not use as null or blank. pi checks the rest. */
+export function prepareArguments(args: unknown): Query {
+	const given = Object.entries(args ?? {}).map(([name, value]) => [name, [value].flat(2).join(", ").trim()]);
+	return Object.fromEntries(given.filter(([, value]) => value !== ""));
+}
+
+/** One call of the tool. `report` shows how far it is. */
+export interface Lookup {
+	pi: ExtensionAPI;
+	ctx: ExtensionContext;
 	signal: AbortSignal | undefined;
 	report: (text: string) => void;
 }
 
-/** One call of the tool. State is passed in, because pi gives code that is loaded later its own copy of each module. */
-export interface Call {
-	pi: ExtensionAPI;
-	ctx: ExtensionContext;
-	id: string;
-	progress: Progress;
-	unsaved: Unsaved;
-	readInLoop: LoopReader;
-}
-
 export interface QueryDetails {
 	searched: string;
-	/** What is drawn in place of the result's text, as Markdown. */
+	/** A reader's answer, which is drawn as Markdown in place of the result's text, and its cost. */
 	answer?: string;
-	/** The reader's reply is the next message of the session. */
-	readerFollows?: boolean;
 	cost?: number;
 }
-
-export type QueryResult = QueryDetails & { text: string; images?: ImageContent[] };

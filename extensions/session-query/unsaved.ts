@@ -5,9 +5,8 @@ import { allOf } from "../shared/stored.ts";
 
 const MOST_SESSIONS = 20;
 
-export type Unsaved = Map<string, Session>;
-/** Module state outlives a session. */
-export const unsaved: Unsaved = new Map();
+/** Each extension has one copy of a module, also for code that it loads later, and keeps it across sessions. */
+export const unsaved = new Map<string, Session>();
 
 export function keepUnsavedParents(pi: ExtensionAPI): void {
 	pi.on("session_shutdown", ({ reason }, ctx) => {

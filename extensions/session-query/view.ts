@@ -1,26 +1,19 @@
 /** How a call of `session_query` and its result are drawn. */
 import { contentText } from "@earendil-works/pi-ai";
-import { type ExtensionAPI, getMarkdownTheme, type ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { getMarkdownTheme, type ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { Container, Markdown, Text } from "@earendil-works/pi-tui";
 import { dollars, head, oneLine, plain, tail } from "../shared/text.ts";
 import type { Query, QueryDetails } from "./tool-shape.ts";
 
 const COLLAPSED = { lines: 8, tokens: 200 };
 
-/** An entry after the reader's reply, which pi draws like any message of the agent's. It holds `{ version, cost }`. */
-export const ANSWERED_ENTRY = "handoff-answered";
-
-export function registerAnswerFooter(pi: ExtensionAPI): void {
-	pi.registerEntryRenderer<{ cost?: unknown }>(ANSWERED_ENTRY, ({ data }, _options, theme) => {
-		const cost = typeof data?.cost === "number" ? ` · ${dollars(data.cost)}` : "";
-		return new Text(theme.fg("muted", `End of session_query's answer${cost}`), 1, 0);
-	});
-}
-
 export const view: Pick<ToolDefinition<typeof Query, QueryDetails | undefined>, "renderCall" | "renderResult"> = {
-	renderCall({ question, sessionPath, mode, around }, theme) {
-		const subject = oneLine(plain(`${around ? `around ${around}` : (question ?? "")}`), 60);
-		const options = oneLine(plain([mode === "search" && "search", sessionPath].filter(Boolean).join(", ")), 40);
+	renderCall({ question, keywords, scope, sessionPath, around }, theme) {
+		const subject = oneLine(plain(`${around ? `around ${around}` : (question ?? keywords ?? "")}`), 60);
+		const options = oneLine(
+			plain([scope === "project" && "whole project", sessionPath].filter(Boolean).join(", ")),
+			40,
+		);
 		const title = theme.fg("toolTitle", theme.bold("session_query"));
 		return new Text(`${title} ${theme.fg("accent", subject)}${options && theme.fg("muted", ` (${options})`)}`, 0, 0);
 	},
@@ -32,7 +25,6 @@ export const view: Pick<ToolDefinition<typeof Query, QueryDetails | undefined>, 
 		const shown = expanded ? text : head(text.split("\n", COLLAPSED.lines).join("\n"), COLLAPSED.tokens);
 		const footer = [
 			`Searched ${plain(details.searched)}`,
-			details.readerFollows && "a model answers from the best passages:",
 			details.cost !== undefined && dollars(details.cost),
 			shown !== text && `${context.keyText("app.tools.expand")} shows all`,
 		];

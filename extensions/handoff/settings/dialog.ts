@@ -76,7 +76,7 @@ async function askForValue(pi: ExtensionAPI, ctx: ExtensionContext, name: Settin
 		const lists = {
 			writers: () => [...WRITERS, ...modelNames(ctx)],
 			templates: () => [...findTemplates(pi, ctx).keys()],
-			models: () => modelNames(ctx),
+			models: () => ["session", ...modelNames(ctx)],
 		};
 		const values = typeof choices === "string" ? lists[choices]() : choices;
 		const choice = await ctx.ui.select(label, [...(unset ? [unset] : []), ...values]);
@@ -103,7 +103,7 @@ function problemsOf(
 ): string[] {
 	const resolvers: Partial<Record<SettingName, (value: string) => unknown>> = {
 		writer: (value) => resolveWriter(ctx, value),
-		queryModel: (value) => resolveModel(ctx, value),
+		queryModel: (value) => value === "session" || resolveModel(ctx, value),
 		template(value) {
 			loadTemplate(pi, ctx, value);
 			if (scope === "user" && "template" in changes && !commonTemplates().has(value)) {
