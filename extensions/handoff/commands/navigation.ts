@@ -12,7 +12,7 @@ import { describeSuccessor, type SuccessorEntry, successorsOf } from "../brief/s
 import type { Request } from "../core/request.ts";
 
 /** A command that the user typed in one session and that belongs in another. */
-interface Errand extends Pick<Request, "earlier"> {
+interface ForwardedCommand extends Pick<Request, "earlier"> {
 	command: string;
 	/** These are logged there first. */
 	messages?: CustomMessage[];
@@ -20,10 +20,10 @@ interface Errand extends Pick<Request, "earlier"> {
 	tools?: string[];
 }
 
-const errands = processSlot<Errand>("errand");
+const inTransit = processSlot<ForwardedCommand>("forwarded");
 
-/** For a command that is starting: the errand that it is, if it came from another session. */
-export const takeErrand = errands.take;
+/** For a command that is starting: what came with it, if it came from another session. */
+export const takeForwarded = inTransit.take;
 
 /** Nothing if the user closes the list. */
 export async function chooseSuccessor(ctx: ExtensionCommandContext): Promise<SuccessorEntry | undefined> {
@@ -40,7 +40,7 @@ export function parentOf(ctx: ExtensionCommandContext): string {
 	return parent;
 }
 
-export async function goTo(ctx: ExtensionCommandContext, path: string, errand?: Errand): Promise<void> {
+export async function goTo(ctx: ExtensionCommandContext, path: string, forwarded?: ForwardedCommand): Promise<void> {
 	// pi would open a missing file as an empty session.
 	await stampOf(path);
 	if (
@@ -52,17 +52,17 @@ export async function goTo(ctx: ExtensionCommandContext, path: string, errand?: 
 	}
 	const { cancelled } = await ctx.switchSession(path, {
 		async withSession(next) {
-			if (!errand) return;
-			for (const message of errand.messages ?? []) await next.sendMessage(message);
-			errands.put(errand);
-			await next.sendUserMessage(errand.command, { expandPromptTemplates: true });
+			if (!forwarded) return;
+			for (const message of forwarded.messages ?? []) await next.sendMessage(message);
+			inTransit.put(forwarded);
+			await next.sendUserMessage(forwarded.command, { expandPromptTemplates: true });
 		},
 	});
 	if (cancelled) throw new Error("Another extension cancelled the switch.");
 }
 
 /**
- * pi opens a session on the default model if the session's own is gone, or is registered late. An errand would then send
+ * pi opens a session on the default model if the session's own is gone, or is registered late. The command would then send
  * the conversation there before the user has seen that, so this goes back to the session's model or throws.
  */
 export async function restoreModel(pi: ExtensionAPI, ctx: ExtensionContext): Promise<void> {

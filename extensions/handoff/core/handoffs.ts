@@ -12,7 +12,7 @@ import type { Authorship } from "./authorship.ts";
 import { HeldInput } from "./held.ts";
 import type { Job } from "./job.ts";
 import { Busy, type Participant, type Phase, Refused, type Request } from "./request.ts";
-import { Run } from "./run.ts";
+import { RunControl } from "./run.ts";
 
 const crossing = processSlot<Job>("crossing");
 
@@ -23,7 +23,7 @@ export class Handoffs {
 	readonly #cache: CacheState;
 	readonly #participants: Participant[] = [];
 	#job: Job | undefined;
-	#run: Run | undefined;
+	#run: RunControl | undefined;
 	/** Whether the latest handoff delivered its brief. */
 	#outcome = Promise.resolve(false);
 	#isClosed = false;
@@ -69,7 +69,7 @@ export class Handoffs {
 		const job = new Job(plan, heldFor(plan.id, ctx.sessionManager.getEntries()), (progress) => {
 			for (const participant of participants) participant.onProgress?.(progress, ctx);
 		});
-		const run = new Run(pi, job.signal, (queued) => {
+		const run = new RunControl(pi, job.signal, (queued) => {
 			for (const message of this.#authorship.splitQueued(queued)) this.#hold(job, message);
 		});
 		[this.#job, this.#run] = [job, run];
@@ -97,7 +97,7 @@ export class Handoffs {
 
 	/** Whether a compaction would be wasted, or would pull the context from under the writer. */
 	forestallsCompaction(inFlight: boolean): boolean {
-		return this.phase === "waiting" ? !inFlight : !this.#run?.isReleased;
+		return this.phase === "waiting" ? !inFlight : !this.#run?.isCompactionAllowed;
 	}
 
 	async cancel(ctx: ExtensionCommandContext): Promise<void> {

@@ -8,7 +8,7 @@
  */
 import { Cancelled } from "../../shared/reply.ts";
 import type { Message } from "../../shared/stored.ts";
-import type { Phase, Plan, Progress } from "./request.ts";
+import type { JobProgress, Phase, Plan } from "./request.ts";
 
 export class Job {
 	readonly plan: Plan;
@@ -19,12 +19,12 @@ export class Job {
 	readonly #held: Message[];
 	readonly #heldWhileCrossing: Message[] = [];
 	readonly #missedCommands: string[] = [];
-	readonly #show: (progress: Progress) => void;
+	readonly #show: (progress: JobProgress) => void;
 	#phase: Phase = "waiting";
 	#detail = "";
 	#hasTakenOver = false;
 
-	constructor(plan: Plan, held: Message[], show: (progress: Progress) => void) {
+	constructor(plan: Plan, held: Message[], show: (progress: JobProgress) => void) {
 		this.plan = plan;
 		this.#held = held;
 		this.#show = show;

@@ -24,14 +24,14 @@ import { writeAside } from "../brief/notes/model-writer.ts";
 import { saveInClosedParent } from "./held.ts";
 import type { Job } from "./job.ts";
 import type { Participant } from "./request.ts";
-import { hasQueuedResult, type Run } from "./run.ts";
+import { hasQueuedResult, type RunControl } from "./run.ts";
 
 const THE_RUN = "the run to end";
 
 export interface Handoff {
 	pi: ExtensionAPI;
 	job: Job;
-	run: Run;
+	run: RunControl;
 	participants: readonly Participant[];
 	cache: CacheState;
 }
@@ -123,7 +123,7 @@ async function writeNotes({ pi, job, run, cache }: Handoff, ctx: ExtensionContex
 			onWritten: () => run.stop(ctx),
 			onCancelled: () => run.cancel(ctx),
 			// A handoff that took the place of a compaction falls back to it.
-			onFailing: (isFailing) => run.release(isFailing && plan.timing === "now"),
+			onFailing: (isFailing) => run.allowCompaction(isFailing && plan.timing === "now"),
 		}).catch(withAdvice);
 	}
 	let notes: Reply = { text: plan.notes, cost: 0 };

@@ -79,7 +79,7 @@ export interface Successor {
 
 export type Phase = "waiting" | "writing" | "switching" | "crossing" | "over";
 
-export interface Progress {
+export interface JobProgress {
 	plan: Plan;
 	phase: Phase;
 	/** What the job waits for, or the notes so far. */
@@ -107,7 +107,7 @@ export interface Participant {
 	 * That function runs after the parent has shut down, so it must use neither `pi` nor `ctx`.
 	 */
 	beforeDelivery?: (plan: Plan, ctx: ExtensionContext) => ((successor: Successor) => Partial<Arrival>) | undefined;
-	onProgress?: (progress: Progress, ctx: ExtensionContext) => void;
+	onProgress?: (progress: JobProgress, ctx: ExtensionContext) => void;
 }
 
 /** A participant's refusal. Its message is for the agent; the participant has told the user what they need to know. */

@@ -69,12 +69,12 @@ export function onRetryCancelled(pi: ExtensionAPI, listener: (ctx: ExtensionCont
 }
 
 /** One job's dealings with the agent's runs. */
-export class Run {
+export class RunControl {
 	readonly #pi: ExtensionAPI;
 	readonly #signal: AbortSignal;
 	readonly #onQueued: (text: string) => void;
-	/** "stopped": the job ended the run. "released": its writer is failing, so pi may compact. */
-	#state: "untouched" | "stopped" | "released" = "untouched";
+	/** "stopped": the job ended the run. "compactable": its writer is failing, so pi may compact. */
+	#state: "untouched" | "stopped" | "compactable" = "untouched";
 	#claim: ((ctx: ExtensionCommandContext) => void) | undefined;
 
 	/** `onQueued` gets the messages that were queued for a run that is stopped. */
@@ -88,12 +88,12 @@ export class Run {
 		return this.#state === "stopped";
 	}
 
-	get isReleased(): boolean {
-		return this.#state === "released";
+	get isCompactionAllowed(): boolean {
+		return this.#state === "compactable";
 	}
 
-	release(isReleased: boolean): void {
-		this.#state = isReleased ? "released" : "untouched";
+	allowCompaction(isAllowed: boolean): void {
+		this.#state = isAllowed ? "compactable" : "untouched";
 	}
 
 	/** Ends the writer's turn, because the job was cancelled. */

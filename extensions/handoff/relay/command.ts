@@ -9,7 +9,7 @@ import { type CustomMessage, DEFAULT_GOAL } from "../brief/draft.ts";
 import { freshUnsentBrief, hasConversation, waitingArrival } from "../brief/journal.ts";
 import { type Command, defineCommand } from "../commands/define.ts";
 import { type Flags, formatArguments, type Values } from "../commands/flags.ts";
-import { goTo, restoreModel, takeErrand } from "../commands/navigation.ts";
+import { goTo, restoreModel, takeForwarded } from "../commands/navigation.ts";
 import { chosenModel } from "../commands/pick-model.ts";
 import type { Authorship } from "../core/authorship.ts";
 import type { Handoffs } from "../core/handoffs.ts";
@@ -112,7 +112,7 @@ export function relayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, w
 		flags: FLAGS,
 		onSettled: (ctx) => wakeAfterHold(pi, ctx, () => relays.active(ctx) !== undefined),
 		async run(ctx, flags, task) {
-			if (takeErrand() && !isModelOnCommandLine()) await restoreModel(pi, ctx);
+			if (takeForwarded() && !isModelOnCommandLine()) await restoreModel(pi, ctx);
 			if (flags.status) return tell(ctx, relayStatus(ctx));
 			const owner = otherOwner(ctx.cwd);
 			if (owner) throw new Error(busyMessage(owner));

@@ -9,7 +9,7 @@ import { WRITERS } from "../brief/notes/writer.ts";
 import { foldersStartingWith, pathsStartingWith } from "../commands/completion.ts";
 import { type Command, defineCommand } from "../commands/define.ts";
 import type { Flags, Values } from "../commands/flags.ts";
-import { chooseSuccessor, goTo, parentOf, restoreModel, takeErrand } from "../commands/navigation.ts";
+import { chooseSuccessor, goTo, parentOf, restoreModel, takeForwarded } from "../commands/navigation.ts";
 import { chosenModel } from "../commands/pick-model.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { planHandoff } from "../core/plan.ts";
@@ -77,9 +77,9 @@ export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: 
 
 	async function handOff(ctx: ExtensionCommandContext, flags: Given, goal: string): Promise<void> {
 		const { go = false, writer, template } = flags;
-		const errand = takeErrand();
-		if (errand?.tools) pi.setActiveTools(errand.tools);
-		if (errand) await restoreModel(pi, ctx);
+		const forwarded = takeForwarded();
+		if (forwarded?.tools) pi.setActiveTools(forwarded.tools);
+		if (forwarded) await restoreModel(pi, ctx);
 		const request: Request = {
 			origin: "command",
 			destination: destinationOf(pi, ctx, flags),
@@ -87,7 +87,7 @@ export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: 
 			goal,
 			writer,
 			template,
-			earlier: errand?.earlier,
+			earlier: forwarded?.earlier,
 		};
 		const arrival = handoffs.job ? undefined : waitingArrival(ctx);
 		if (arrival && request.destination.leaves) {

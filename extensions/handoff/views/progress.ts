@@ -3,7 +3,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { Cancelled } from "../../shared/reply.ts";
 import { counted } from "../../shared/text.ts";
 import type { Handoffs } from "../core/handoffs.ts";
-import type { Participant, Progress } from "../core/request.ts";
+import type { JobProgress, Participant } from "../core/request.ts";
 import { cancelHint, lastLines, onInterrupt, showLines } from "./widget.ts";
 
 const WIDGET = "handoff";
@@ -42,14 +42,14 @@ export function showProgress(pi: ExtensionAPI, handoffs: Handoffs): Participant 
 	};
 }
 
-function titleOf({ phase, plan, detail }: Progress, ctx: ExtensionContext): string {
+function titleOf({ phase, plan, detail }: JobProgress, ctx: ExtensionContext): string {
 	if (phase === "waiting") return `Handoff: waiting for ${detail} (/handoff --cancel drops it)`;
 	if (phase === "switching") return "Handoff: opening the new session";
 	if (plan.writer === "none") return "Handoff: building the brief";
 	return `Handoff: writing the notes (${cancelHint(ctx, "/handoff --cancel")}; what you send now is held)`;
 }
 
-function bodyOf({ phase, detail, held }: Progress): string[] {
+function bodyOf({ phase, detail, held }: JobProgress): string[] {
 	const preview = phase === "writing" ? lastLines(detail) : [];
 	if (held.length === 0) return preview;
 	return [
