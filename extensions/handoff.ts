@@ -1,16 +1,16 @@
 /** The handoff extension. This only wires the triggers and the participants to the core. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { registerCommand } from "./handoff/commands/register.ts";
-import { Authorship } from "./handoff/core/authorship.ts";
 import { Handoffs } from "./handoff/core/handoffs.ts";
 import { registerLifecycle } from "./handoff/core/lifecycle.ts";
 import { COMMAND_DESCRIPTION } from "./handoff/core/run.ts";
-import { registerArrival } from "./handoff/destinations/arrival.ts";
+import { Authorship } from "./handoff/inbox/authorship.ts";
 import { carryState } from "./handoff/neighbours/carry.ts";
 import { prepareNeighbours } from "./handoff/neighbours/prepare.ts";
 import { watchSubagents } from "./handoff/neighbours/subagents.ts";
 import { waitForUserShell } from "./handoff/neighbours/user-shell.ts";
 import { registerRelay } from "./handoff/relay/relay.ts";
+import { registerArrival } from "./handoff/successor/arrival.ts";
 import { keepSystemPromptFirst } from "./handoff/successor/system-prompt.ts";
 import { guardLoops } from "./handoff/triggers/loop-guard.ts";
 import { registerThresholds } from "./handoff/triggers/threshold.ts";

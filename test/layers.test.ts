@@ -8,8 +8,8 @@ const SOURCE = join(PACKAGE, "extensions");
 const HANDOFF = [
 	"brief",
 	"inbox",
-	"successor",
 	"core",
+	"successor",
 	"commands",
 	"destinations",
 	"views",

@@ -7,7 +7,7 @@ import { tell } from "../../shared/tell.ts";
 import { recoverThinking } from "../../shared/thinking.ts";
 import { freshUnsentBrief } from "../brief/journal.ts";
 import { nameOfSuccessor } from "../brief/name.ts";
-import type { Authorship } from "./authorship.ts";
+import type { Authorship } from "../inbox/authorship.ts";
 import type { Handoffs } from "./handoffs.ts";
 import type { Job } from "./job.ts";
 import { onRetryCancelled } from "./run.ts";

@@ -8,7 +8,7 @@
  *    still called, and holds what arrives.
  * 4. pi loads every extension anew. The successor's instance of this one adopts the job, and holds input too.
  * 5. The destination writes the record into the successor, and the participants add their entries.
- * 6. Every extension starts in the successor, and then `destinations/arrival.ts` sets its model and tools.
+ * 6. Every extension starts in the successor, and then `successor/arrival.ts` sets its model and tools.
  * 7. The parent's code gets the successor's context. The job is over, and the draft goes to the editor or the model.
  */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
@@ -21,7 +21,7 @@ import { writeInLoop } from "../brief/notes/agent-writer.ts";
 import { composeAsk } from "../brief/notes/ask.ts";
 import type { CacheState } from "../brief/notes/cache-state.ts";
 import { writeAside } from "../brief/notes/model-writer.ts";
-import { saveInClosedParent } from "./held.ts";
+import { saveInClosedParent } from "../inbox/inbox.ts";
 import type { Job } from "./job.ts";
 import type { Participant } from "./request.ts";
 import { hasQueuedResult, type RunControl } from "./run.ts";

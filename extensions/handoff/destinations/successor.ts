@@ -8,8 +8,8 @@ import { composeDraft, imageMessage } from "../brief/draft.ts";
 import { nameOfSuccessor } from "../brief/name.ts";
 import { fitMessages, openMessagesOf } from "../brief/open-messages.ts";
 import type { Delivery, Successor } from "../core/request.ts";
+import { placeDraft } from "../successor/editor.ts";
 import { copySystemPrompt } from "../successor/system-prompt.ts";
-import { placeDraft } from "./editor.ts";
 
 type SwitchOptions = NonNullable<Parameters<ExtensionCommandContext["switchSession"]>[1]>;
 type SuccessorContext = Parameters<NonNullable<SwitchOptions["withSession"]>>[0];

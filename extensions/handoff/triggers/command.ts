@@ -14,12 +14,12 @@ import { chosenModel } from "../commands/pick-model.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { planHandoff } from "../core/plan.ts";
 import type { Destination, Request } from "../core/request.ts";
-import { placeDraft } from "../destinations/editor.ts";
 import { exported } from "../destinations/export.ts";
 import { newSession } from "../destinations/new-session.ts";
 import { resumeRequest } from "../destinations/resume.ts";
 import { otherFolder, sessionInFolder, sideSession } from "../destinations/saved-session.ts";
 import { editSettings } from "../settings/dialog.ts";
+import { placeDraft } from "../successor/editor.ts";
 import { type RelayLine, statusForUser } from "../views/status.ts";
 import { startOver } from "./start-over.ts";
 

@@ -6,8 +6,8 @@ import { tell } from "../../shared/tell.ts";
 import { messageOf, paragraphs } from "../../shared/text.ts";
 import { extensionInput } from "../brief/draft.ts";
 import { waitingArrival } from "../brief/journal.ts";
-import type { Authorship } from "../core/authorship.ts";
 import type { Handoffs } from "../core/handoffs.ts";
+import type { Authorship } from "../inbox/authorship.ts";
 import { clearDraftHint, placeDraft } from "./editor.ts";
 import { KEPT, stopWakingRuns } from "./waking.ts";
 
