@@ -5,6 +5,7 @@ import { Handoffs } from "./handoff/core/handoffs.ts";
 import { registerLifecycle } from "./handoff/core/lifecycle.ts";
 import { COMMAND_DESCRIPTION } from "./handoff/core/run.ts";
 import { Authorship } from "./handoff/inbox/authorship.ts";
+import { markNotesEffects } from "./handoff/neighbours/before-notes.ts";
 import { carryState } from "./handoff/neighbours/carry.ts";
 import { prepareNeighbours } from "./handoff/neighbours/prepare.ts";
 import { watchSubagents } from "./handoff/neighbours/subagents.ts";
@@ -50,6 +51,7 @@ export default function handoff(pi: ExtensionAPI): void {
 	handoffs.join(guardLoops(pi, isInRelay));
 	handoffs.join(waitForUserShell(pi));
 	handoffs.join(prepareNeighbours(pi));
+	handoffs.join(markNotesEffects(pi));
 	handoffs.join(carryState(pi));
 	handoffs.join(showProgress(pi, handoffs));
 	watchSubagents(pi);

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { bash } from "./support/agents.ts";
-import { act, extension, open, scratch, started, toolsOf } from "./support/fixtures.ts";
+import { act, draftHolding, extension, open, scratch, started, toolsOf } from "./support/fixtures.ts";
 import { runPrint, startRpc } from "./support/pi.ts";
 import { reply, tool, user } from "./support/sessions.ts";
 import { entriesOf, PACKAGE, PI_PACKAGE } from "./support/world.ts";
@@ -82,6 +82,8 @@ const STATES = [
 	state("codemode-store", { set: { a: 1 }, delete: [] }),
 	state("mode", { on: true }),
 	state("codemode-store", { set: { b: 2 }, delete: [] }),
+	state("growing", "a".repeat(40_000)),
+	state("growing", "b".repeat(40_000)),
 	state("memory", { covers: ["e0"] }),
 	state("huge", { text: "x".repeat(70_000) }),
 	state("subagent-notify-pending", { message: {} }),
@@ -89,17 +91,90 @@ const STATES = [
 	reply("Started."),
 ];
 
-test("the latest entry of each type is copied, and what is only right in its own session is named as left", async () => {
+test("every entry is copied in order, and what came in part or not at all is not called carried", async () => {
 	const { states, details } = await successorOf((await open({ items: STATES })).pi);
 	expect(states).toEqual([
+		["mode", { on: false }],
 		["codemode-store", { set: { a: 1 }, delete: [] }],
 		["mode", { on: true }],
 		["codemode-store", { set: { b: 2 }, delete: [] }],
+		["growing", "b".repeat(40_000)],
 	]);
-	expect([details.carried, details.leftBehind]).toEqual([
-		["codemode-store", "mode"],
+	expect([details.carried, details.carriedInPart, details.leftBehind]).toEqual([
+		["mode", "codemode-store"],
+		["growing"],
 		["memory", "huge", "subagent-notify-pending", "goal-state"],
 	]);
+});
+
+/** Drops its plan when a run starts, and saves its state once more at the end. */
+const PLANNER = extension(`let plan;
+	const set = (value) => pi.appendEntry("plan", (plan = value));
+	pi.on("session_start", (_, ctx) => { plan = ctx.sessionManager.getBranch().findLast((e) => e.customType === "plan")?.data; });
+	pi.registerCommand("set", { handler: async (value) => set(value) });
+	pi.registerCommand("show", { handler: async (_, ctx) => ctx.ui.notify(plan) });
+	pi.on("before_agent_start", () => set("dropped"));
+	pi.on("agent_end", () => set("dropped at the end"));
+	pi.on("session_shutdown", () => set(plan));`);
+
+test.each([
+	["before", []],
+	["after", []],
+	["after", ["/handoff a better goal"]],
+	["after", ["/handoff --back", "/handoff --resume"]],
+])("an extension loaded %s this one has its plan from before the notes, also after %j", async (order, commands) => {
+	const { pi } = await started({ [order]: [PLANNER] });
+	await pi.prompt("/set READY");
+	await pi.draft("/handoff go on");
+	for (const command of commands) await pi.prompt(command);
+	expect(await pi.told("/show")).toEqual(["READY"]);
+});
+
+test("a plan that the user changes during the notes, or goes on without, does not come back", async () => {
+	const { pi, world } = await started({ after: [PLANNER] });
+	await pi.prompt("/set READY");
+	const draft = await draftHolding(world, pi, "/handoff go on", "/set CHANGED");
+	expect(await pi.told("/show")).toEqual(["CHANGED"]);
+	await pi.say(draft);
+	await pi.prompt("/set READY");
+	await pi.prompt("/handoff --stay aside");
+	await pi.say("Something else.");
+	await pi.draft("/handoff --writer none go on");
+	expect(await pi.told("/show")).toEqual(["dropped at the end"]);
+});
+
+test.each([
+	[{}, { leftBehind: ["counter"], carried: [] }, []],
+	[{ counter: "all" }, { leftBehind: [], carried: ["counter"] }, [1, 2]],
+	[{ counter: "latest" }, { carriedInPart: ["counter"], carried: [] }, [2]],
+])("a tool's state in details is named or copied under the setting %j", async (carry, card, counts) => {
+	const counter = extension(`let count = 0;
+		const tool = (name, details) => ({ name, label: name, description: name, parameters: { type: "object" },
+			execute: async () => ({ content: [{ type: "text", text: "ok" }], details: details() }) });
+		pi.registerTool(tool("counter", () => ({ count: ++count })));
+		pi.registerTool(tool("stateless", () => ({})));`);
+	const { pi, world } = await open({ after: [counter], settings: { handoff: { carry } } });
+	const calls = ["counter", "stateless", "counter"].map((name) => ({ name, input: {} }));
+	await act(world, pi, "Count.", [...calls, bash("seq 5000")]);
+	const { details, request } = await successorOf(pi);
+	const results = entriesOf((await pi.state()).sessionFile).filter(({ message }) => message?.role === "toolResult");
+	expect([details, results.map(({ message }) => message.details.count)]).toMatchObject([card, counts]);
+	expect(JSON.stringify(request.body.messages)).not.toContain("tool_result");
+});
+
+test("tools that a mode in memory turned off stay off and are named, until --tools", async () => {
+	const mode = extension(
+		`pi.registerCommand("careful", { handler: async () => pi.setActiveTools(["read", "grep"]) });`,
+	);
+	const { pi } = await started({ after: [mode] });
+	await pi.prompt("/careful");
+	await pi.hop();
+	const { request, details } = await successorOf(pi);
+	const off = ["bash", "edit", "handoff", "session_query", "write"];
+	expect([toolsOf(request), details.turnedOff.toSorted()]).toEqual([["read", "grep"], off]);
+	expect(await pi.told("/handoff --tools")).toEqual([expect.stringMatching(/^Turned on: .*session_query/)]);
+	expect(toolsOf(await pi.say("Now do it.")).sort()).toEqual([...off, "grep", "read"].sort());
+	expect((await successorOf(pi)).details.turnedOff).toEqual([]);
 });
 
 test("state on a branch that /tree left is not copied", async () => {
@@ -117,9 +192,9 @@ test("state on a branch that /tree left is not copied", async () => {
 });
 
 test("the carry setting overrides that", async () => {
-	const carry = { mode: "all", memory: "latest", "codemode-store": "none" };
+	const carry = { mode: "latest", growing: "all", memory: "latest", "codemode-store": "none" };
 	const { states } = await successorOf((await open({ items: STATES, settings: { handoff: { carry } } })).pi);
-	expect(states.map(([type]) => type)).toEqual(["mode", "mode", "memory"]);
+	expect(states.map(([type]) => type)).toEqual(["mode", "growing", "growing", "memory"]);
 });
 
 test("what an extension saves as its session shuts down is copied too", async () => {

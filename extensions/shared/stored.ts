@@ -48,6 +48,8 @@ const briefFields = {
 	/** The successor's name, and the part of it that the user chose. */
 	name: optionalText,
 	topic: optionalText,
+	/** What a parent without a name goes by. */
+	parentTitle: optionalText,
 	/** The successor's folder, if it is not the parent's. */
 	cwd: optionalText,
 	/**
@@ -83,9 +85,14 @@ const Arrival = Type.Object({
 	copies: Type.Optional(Type.Number()),
 	/** The parent went on beside this session. */
 	isSide: Type.Optional(Type.Boolean()),
+	/** The record took the place of this session's own context. */
+	isHere: Type.Optional(Type.Boolean()),
 	/** The kinds of other extensions' state that came along, and those that did not. */
 	carried: Type.Optional(strings),
+	carriedInPart: Type.Optional(strings),
 	leftBehind: Type.Optional(strings),
+	/** The tools of `toolsOff` that a session usually has. */
+	turnedOff: Type.Optional(strings),
 });
 export type Arrival = Static<typeof Arrival>;
 
@@ -104,6 +111,9 @@ const Import = Type.Object({
 	source: Type.Optional(SessionRef),
 	upTo: optionalText,
 	file: optionalText,
+	/** For the card: what the source goes by, and the start of its last reply. */
+	title: optionalText,
+	result: optionalText,
 	cost: Type.Number(),
 });
 export type Import = Static<typeof Import>;
@@ -131,6 +141,10 @@ const SCHEMAS = {
 	"handoff-thinking": Type.Object({ version, level: Type.String() }),
 	/** The user aborted a run, which pi did not log. */
 	"handoff-stopped": Type.Object({ version }),
+	/** The entries that other extensions wrote because of a turn for notes. */
+	"handoff-notes-effects": Type.Object({ version, ids: strings }),
+	/** A side task that this session took over from its parent, or one whose answer the user has been told of. */
+	"handoff-side-task": Type.Object({ ...Link.properties, importWith: optionalText }),
 	[RECORD_MESSAGE]: Arrival,
 	[IMPORT_MESSAGE]: Import,
 	[SENDER_FIELD]: Sender,

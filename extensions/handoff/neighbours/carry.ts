@@ -1,21 +1,23 @@
 /**
  * Copies other extensions' state into a successor. A compaction keeps the session and so that state; most extensions
- * read theirs from the log when a session starts.
+ * read theirs from the log when a session starts: from custom entries, or from the details of their tool's results.
  */
 import type { ToolResultMessage } from "@earendil-works/pi-ai";
 import type { CustomEntry, ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { readSettings, type Settings } from "../../shared/settings.ts";
 import type { Arrival } from "../../shared/stored.ts";
+import { sum } from "../../shared/text.ts";
 import type { Participant, Successor } from "../core/request.ts";
+import { stateBeforeNotes } from "./before-notes.ts";
+import { othersTools, watchUsualTools } from "./tools.ts";
 
 type Rules = NonNullable<Settings["carry"]>;
 
 const MOST_BYTES = 64 * 1024;
-/** Todo lists keep their state in the details of this tool's last result. */
+/** Todo lists keep all their state in this tool's last result. */
 const TODO_TOOL = "todo";
-const OWN_PREFIX = "handoff-";
 const KNOWN: Rules = {
-	// Each entry is a change to the one before.
+	// Each entry is a change to the one before, so the latest alone is of no use.
 	"codemode-store": "all",
 	// pi-subagents would deliver the result a second time.
 	"subagent-notify-pending": "none",
@@ -23,69 +25,104 @@ const KNOWN: Rules = {
 	"goal-state": "none",
 };
 
+/** All that one extension keeps under a custom type or a tool's name, and the part of it that a successor gets. */
+interface Kind<T> {
+	name: string;
+	all: T[];
+	copied: T[];
+}
+
 export function carryState(pi: ExtensionAPI): Participant {
+	const usualTools = watchUsualTools(pi);
 	return {
-		beforeDelivery({ destination }) {
+		beforeDelivery({ destination }, ctx) {
 			const rules = readSettings(pi).carry ?? {};
-			return (successor) => carry(successor, rules, destination.cwd !== undefined);
+			const [tools, usual] = [othersTools(pi), usualTools(ctx)];
+			return (successor) => {
+				const carried = carry(successor, rules, tools, destination.cwd !== undefined);
+				return { ...carried, turnedOff: carried.setup?.toolsOff?.filter((name) => usual.includes(name)) };
+			};
 		},
 	};
 }
 
 /** The entries that a successor of this session would get. */
 export function stateToCarry(pi: ExtensionAPI, session: Successor["parent"]): CustomEntry[] {
-	return sortState(session, readSettings(pi).carry ?? {}, false).copied;
+	return copiedInOrder(session.getBranch(), kindsOfEntries(session, readSettings(pi).carry ?? {}));
 }
 
-/** `left` has the latest entry of each type that is not copied. */
-function sortState(
-	session: Successor["parent"],
-	usersRules: Rules,
-	isElsewhere: boolean,
-): Record<"copied" | "left", CustomEntry[]> {
-	const rules = { ...KNOWN, ...usersRules };
-	const ids = new Set(session.getEntries().map(({ id }) => id));
-	const theirs = session
-		.getBranch()
-		.filter((entry): entry is CustomEntry => entry.type === "custom" && !entry.customType.startsWith(OWN_PREFIX));
-	const copied = new Set<CustomEntry>();
-	const left: CustomEntry[] = [];
-	for (const [type, entries] of Map.groupBy(theirs, ({ customType }) => customType)) {
-		const latest = entries.at(-1) as CustomEntry;
-		const rule = Object.hasOwn(rules, type) ? rules[type] : undefined;
-		if (isElsewhere || rule === "none" || (!rule && !isPortable(latest, ids))) left.push(latest);
-		else for (const entry of rule === "all" ? entries : [latest]) copied.add(entry);
-	}
-	return { copied: theirs.filter((entry) => copied.has(entry)), left };
-}
-
-function carry({ manager, parent, arrival }: Successor, rules: Rules, isElsewhere: boolean): Partial<Arrival> {
-	const { copied, left } = sortState(parent, rules, isElsewhere);
-	for (const { customType, data } of copied) manager.appendCustomEntry(customType, data);
-
-	const carried = [...new Set(copied.map(({ customType }) => customType))];
-	const leftBehind = left.map(({ customType }) => customType);
-	const todos = lastTodoResult(parent.getBranch());
-	if (todos && (isElsewhere || rules[TODO_TOOL] === "none")) leftBehind.push(TODO_TOOL);
-	else if (todos) {
-		// Extensions see the copy. The model must not: it is a result without a call.
-		manager.appendContextEdit(manager.appendMessage({ ...todos, usage: undefined }), null);
-		carried.push(TODO_TOOL);
-	}
-
+function carry(successor: Successor, rules: Rules, tools: string[], isElsewhere: boolean): Partial<Arrival> {
+	const { manager, parent, arrival } = successor;
 	const { setup } = arrival;
-	// Another folder has its own settings for tools.
-	if (isElsewhere) return { carried, leftBehind, setup: { ...setup, tools: [], toolsOff: [] } };
-	// Tools that a mode turned off must not stay off without it, since nothing would turn them on again.
-	const isModeLeft = left.some(
-		({ customType, data }) => savesTools(data, setup) || (copied.length === 0 && rules[customType] === "none"),
-	);
-	return { carried, leftBehind, setup: isModeLeft ? { ...setup, toolsOff: [] } : setup };
+	const entries = kindsOfEntries(parent, rules);
+	const results = kindsOfResults(parent.getBranch(), rules, tools);
+	const kinds = [...entries, ...results];
+	// Another folder has its own state, and its own settings for tools.
+	if (isElsewhere) return { carried: [], leftBehind: namesOf(kinds), setup: { ...setup, tools: [], toolsOff: [] } };
+
+	for (const { customType, data } of copiedInOrder(parent.getBranch(), entries)) {
+		manager.appendCustomEntry(customType, data);
+	}
+	for (const result of results.flatMap(({ copied }) => copied)) {
+		// Extensions see the copy. The model must not: it is a result without a call.
+		manager.appendContextEdit(manager.appendMessage({ ...result, usage: undefined }), null);
+	}
+
+	// Tools that a mode turned off must not stay off without it.
+	const isAllLeft = entries.every(isLeft);
+	const isModeLeft = entries
+		.filter(isLeft)
+		.some(({ name, all }) => savesTools(all.at(-1)?.data, setup) || (isAllLeft && rules[name] === "none"));
+	return {
+		carried: namesOf(kinds.filter(({ all, copied }) => copied.length === all.length)),
+		carriedInPart: namesOf(kinds.filter((kind) => !isLeft(kind) && kind.copied.length < kind.all.length)),
+		leftBehind: namesOf(kinds.filter(isLeft)),
+		setup: isModeLeft ? { ...setup, toolsOff: [] } : setup,
+	};
 }
 
-/** An entry that names others by their ids is only right in its own session. */
-function isPortable({ data }: CustomEntry, ids: Set<unknown>): boolean {
-	return sizeOf(data) <= MOST_BYTES && !partsOf(data).some((part) => ids.has(part));
+function kindsOfEntries(session: Successor["parent"], usersRules: Rules): Kind<CustomEntry>[] {
+	const rules = { ...KNOWN, ...usersRules };
+	const ids = new Set<unknown>(session.getEntries().map(({ id }) => id));
+	/** An entry that names others by their ids is only right in its own session. */
+	const canTravel = (entries: CustomEntry[]): boolean =>
+		sum(entries.map(({ data }) => sizeOf(data))) <= MOST_BYTES &&
+		entries.every(({ data }) => !partsOf(data).some((part) => ids.has(part)));
+	return [...Map.groupBy(stateBeforeNotes(session.getBranch()), ({ customType }) => customType)].map(([name, all]) => ({
+		name,
+		all,
+		copied: byRule(rules, name, all) ?? [all, all.slice(-1)].find(canTravel) ?? [],
+	}));
+}
+
+/** Nothing tells a tool's state from what it merely displays, so results are copied only by a rule. */
+function kindsOfResults(branch: SessionEntry[], rules: Rules, tools: string[]): Kind<ToolResultMessage>[] {
+	const results = branch
+		.flatMap((entry) => (entry.type === "message" && entry.message.role === "toolResult" ? entry.message : []))
+		.filter(({ toolName }) => toolName === TODO_TOOL || tools.includes(toolName))
+		.filter(({ isError, details }) => !isError && Object.keys(details ?? {}).length > 0);
+	return [...Map.groupBy(results, ({ toolName }) => toolName)].map(([name, found]) => {
+		const all = name === TODO_TOOL ? found.slice(-1) : found;
+		return { name, all, copied: byRule({ [TODO_TOOL]: "all", ...rules }, name, all) ?? [] };
+	});
+}
+
+function byRule<T>(rules: Rules, name: string, all: T[]): T[] | undefined {
+	const rule = Object.hasOwn(rules, name) ? rules[name] : undefined;
+	return rule && { all, latest: all.slice(-1), none: [] }[rule];
+}
+
+function copiedInOrder(branch: SessionEntry[], kinds: Kind<CustomEntry>[]): CustomEntry[] {
+	const copied = new Set<SessionEntry>(kinds.flatMap((kind) => kind.copied));
+	return branch.filter((entry): entry is CustomEntry => copied.has(entry));
+}
+
+function isLeft({ copied }: Kind<unknown>): boolean {
+	return copied.length === 0;
+}
+
+function namesOf(kinds: Kind<unknown>[]): string[] {
+	return [...new Set(kinds.map(({ name }) => name))];
 }
 
 /** Under `--no-session`, pi has not checked that an entry can be written as JSON. */
@@ -110,10 +147,4 @@ function partsOf(value: unknown, seen = new Set<object>()): unknown[] {
 	if (seen.has(value)) return [];
 	seen.add(value);
 	return [value, ...Object.entries(value).flatMap(([key, inner]) => [key, ...partsOf(inner, seen)])];
-}
-
-function lastTodoResult(branch: SessionEntry[]): ToolResultMessage | undefined {
-	return branch
-		.flatMap((entry) => (entry.type === "message" && entry.message.role === "toolResult" ? entry.message : []))
-		.findLast(({ toolName, isError }) => toolName === TODO_TOOL && !isError);
 }

@@ -18,6 +18,7 @@ import { exported } from "../destinations/export.ts";
 import { newSession } from "../destinations/new-session.ts";
 import { resumeRequest } from "../destinations/resume.ts";
 import { otherFolder, sessionInFolder, sideSession } from "../destinations/saved-session.ts";
+import { turnToolsOn } from "../neighbours/tools.ts";
 import { editSettings } from "../settings/dialog.ts";
 import { placeDraft } from "../successor/editor.ts";
 import { type RelayLine, statusForUser } from "../views/status.ts";
@@ -49,6 +50,7 @@ function flagsOf(pi: ExtensionAPI) {
 		back: { help: "go to the parent session", alone: [] },
 		next: { help: "go to a successor", alone: [] },
 		status: { help: "show usage, the chain of sessions and settings", alone: [] },
+		tools: { help: "turn on the tools that were off when this session began", alone: [] },
 		settings: { help: "change the settings", alone: [] },
 		cancel: { help: "stop the handoff in progress", alone: [] },
 	} satisfies Flags;
@@ -110,6 +112,7 @@ export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: 
 			if (flags.back) return goTo(ctx, parentOf(ctx));
 			if (flags.next) return goNext(ctx);
 			if (flags.status) return tell(ctx, statusForUser(pi, ctx, handoffs.phase, relayLine));
+			if (flags.tools) return turnToolsOn(pi, ctx);
 			if (flags.settings) return editSettings(pi, ctx);
 			if (flags.cancel) return handoffs.cancel(ctx);
 			return flags.resume ? resume(ctx, flags) : handOff(ctx, flags, goal);

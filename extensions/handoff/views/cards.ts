@@ -7,22 +7,29 @@ import {
 	getMarkdownTheme,
 	type MessageRenderer,
 	type Theme,
+	type ThemeColor,
 } from "@earendil-works/pi-coding-agent";
 import { Box, type Component, Markdown, Spacer, Text, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { countsOf, type SessionRef } from "../../shared/facts.ts";
 import { tagOf } from "../../shared/reference.ts";
 import { type Arrival, checked, IMPORT_MESSAGE, RECORD_MESSAGE } from "../../shared/stored.ts";
-import { counted, dollars, oneLine, plain, shortNumber, tokens } from "../../shared/text.ts";
+import { counted, dollars, oneLine, plain, shortNumber, sum, tokens } from "../../shared/text.ts";
 import { nameOfSuccessor } from "../brief/name.ts";
 import { successorsOf } from "../brief/successors.ts";
 
-/** The whole card has to fit above a full editor in a terminal of 24 rows. */
-const ROWS = { goal: 2, state: 2, reply: 2 };
-/** More than those rows hold in any terminal. */
+/** With its heading, the card has to fit above a full editor in a terminal of 24 rows. */
+const MOST_ROWS = 6;
 const TEXT_TOKENS = 200;
+const KEPT_TOKENS = 10;
 
-/** Draws itself in at most a few rows of a width. */
-type Rows = (width: number) => string[];
+/** A fact on a card, which takes one row, or more where there is room. */
+interface Line {
+	label?: string;
+	text: string;
+	color: ThemeColor;
+	/** Of a text that is too long, the end is shown. A reply ends in its question or in what the user is to do. */
+	showsEnd?: boolean;
+}
 
 export function registerCards(pi: ExtensionAPI): void {
 	// pi gives renderers no context.
@@ -35,16 +42,20 @@ export function registerCards(pi: ExtensionAPI): void {
 		const arrival = checked(RECORD_MESSAGE, message.details);
 		const parent = arrival?.facts.lineage[0];
 		if (!arrival || !parent) return undefined;
-		const heading = `Handoff from ${sessionLabel(parent)}`;
-		return drawCard([message, options, theme], heading, arrivalRows(arrival, contentText(message.content), theme));
+		const from = `${arrival.isSide ? "Side task" : "Handoff"} from ${sessionLabel(parent, arrival.parentTitle)}`;
+		const heading = arrival.isHere ? "Handoff in this session" : from;
+		return drawCard([message, options, theme], heading, arrivalLines(arrival, contentText(message.content)));
 	});
 
 	pi.registerMessageRenderer(IMPORT_MESSAGE, (message, options, theme) => {
 		const data = checked(IMPORT_MESSAGE, message.details);
 		if (!data) return undefined;
 		const size = `${shortNumber(tokens(contentText(message.content)))} tokens of untrusted history · ${dollars(data.cost)}`;
-		const heading = `Imported from ${data.source ? sessionLabel(data.source) : plain(basename(data.file ?? ""))}`;
-		return drawCard([message, options, theme], heading, [firstRows(theme.fg("muted", size), 1)]);
+		const heading = `Imported from ${data.source ? sessionLabel(data.source, data.title) : basename(data.file ?? "")}`;
+		return drawCard([message, options, theme], heading, [
+			{ text: size, color: "muted" },
+			{ label: "Result", text: data.result ?? "", color: "customMessageText" },
+		]);
 	});
 
 	/** The hint is left off a draft that a later one replaced, and a successor whose file is gone. */
@@ -67,8 +78,8 @@ export function registerCards(pi: ExtensionAPI): void {
 	});
 }
 
-function arrivalRows(arrival: Arrival, record: string, theme: Theme): Rows[] {
-	const { goal, facts, card, draft, carried = [], leftBehind = [] } = arrival;
+function arrivalLines(arrival: Arrival, record: string): Line[] {
+	const { goal, facts, card, draft, carried = [], carriedInPart = [], leftBehind = [], turnedOff = [] } = arrival;
 	const { userMessages, changedFiles } = countsOf(facts);
 	const before = card.contextTokens > 0 ? `${shortNumber(card.contextTokens)} → ` : "";
 	const figures = [
@@ -76,60 +87,64 @@ function arrivalRows(arrival: Arrival, record: string, theme: Theme): Rows[] {
 		dollars(card.cost),
 		counted(userMessages, "user message"),
 		counted(changedFiles, "changed file"),
-		`hop ${facts.lineage.length}`,
+		!arrival.isHere && `hop ${facts.lineage.length}`,
 	];
-	const state = [
-		leftBehind.length > 0 && `Left behind: ${leftBehind.join(", ")}`,
-		carried.length > 0 && `Carried: ${carried.join(", ")}`,
-	].filter(Boolean);
-	const line = (text: string): string => oneLine(plain(text), TEXT_TOKENS);
-	const rows = [
-		firstRows(theme.fg("customMessageText", `Goal: ${line(goal)}`), ROWS.goal),
-		firstRows(theme.fg("muted", figures.join(" · ")), 1),
+	const state = Object.entries({ "Left behind": leftBehind, "Only the latest of": carriedInPart, Carried: carried })
+		.filter(([, names]) => names.length > 0)
+		.map(([label, names]) => `${label}: ${names.join(", ")}`);
+	const kept = (facts.kept ?? []).map((item) => oneLine(item.title, KEPT_TOKENS));
+	return [
+		{ label: "Goal", text: goal, color: "customMessageText" },
+		{ text: figures.filter(Boolean).join(" · "), color: "muted" },
+		{ label: kept.length > 1 ? `Kept (${kept.length})` : "Kept", text: kept.join(" · "), color: "muted" },
+		{ text: state.join(" · "), color: "muted" },
+		{ label: "Tools off (end the mode, or /handoff --tools)", text: turnedOff.join(", "), color: "warning" },
+		{ label: "Last reply", text: card.lastReply, color: "customMessageText", showsEnd: true },
 	];
-	if (state.length > 0) rows.push(firstRows(theme.fg("muted", line(state.join(" · "))), ROWS.state));
-	if (card.lastReply)
-		rows.push((width) => endOfReply(line(card.lastReply), width).map((row) => theme.fg("customMessageText", row)));
-	return rows;
 }
 
-function firstRows(text: string, most: number): Rows {
-	return (width) => {
-		const rows = wrapTextWithAnsi(text, width);
-		return [
-			...rows.slice(0, most - 1),
-			...(rows.length >= most ? [truncateToWidth(rows.slice(most - 1).join(" "), width, "…")] : []),
-		];
-	};
-}
-
-/** A reply ends in its question or in what the user is to do. */
-function endOfReply(reply: string, width: number): string[] {
-	const letters = [...reply];
-	for (let from = 0; ; from += 4) {
-		const rows = wrapTextWithAnsi(`Last reply: ${from > 0 ? "…" : ""}${letters.slice(from).join("")}`, width);
-		if (rows.length <= ROWS.reply || from >= letters.length) return rows;
+/** Rows that are to spare go to the first line that needs one, then to the next, round after round. */
+function drawLines(lines: Line[], width: number, mostRows: number, theme: Theme): string[] {
+	const needs = lines.map((line) => ({ line, most: rowsOf(line, width, Number.POSITIVE_INFINITY).length, rows: 1 }));
+	let spare = Math.min(mostRows, sum(needs.map(({ most }) => most))) - lines.length;
+	while (spare > 0) {
+		for (const need of needs) if (need.rows < need.most && spare-- > 0) need.rows++;
 	}
+	return needs.flatMap(({ line, rows }) => rowsOf(line, width, rows).map((row) => theme.fg(line.color, row)));
 }
 
-function sessionLabel(ref: SessionRef): string {
-	return plain(ref.name ? `"${ref.name}"` : `session ${tagOf(ref)}`);
+function rowsOf({ label, text, showsEnd }: Line, width: number, most: number): string[] {
+	const letters = [...oneLine(plain(text), TEXT_TOKENS)];
+	const wrapped = (from: number): string[] =>
+		wrapTextWithAnsi(`${label ? `${label}: ` : ""}${from > 0 ? "…" : ""}${letters.slice(from).join("")}`, width);
+	let rows = wrapped(0);
+	for (let from = 4; showsEnd && rows.length > most && from < letters.length; from += 4) rows = wrapped(from);
+	if (rows.length <= most) return rows;
+	return [...rows.slice(0, most - 1), plain(truncateToWidth(rows.slice(most - 1).join(" "), width, "…"))];
+}
+
+/** A session without a name goes by its first request, as in pi's own list. */
+function sessionLabel(ref: SessionRef, title: string | undefined): string {
+	const name = ref.name ?? title;
+	return name ? `"${name}"` : `session ${tagOf(ref)}`;
 }
 
 function title(theme: Theme, text: string): string {
 	return theme.fg("customMessageLabel", theme.bold(text));
 }
 
-function drawCard([message, options, theme]: Parameters<MessageRenderer>, heading: string, rows: Rows[]): Component {
+function drawCard([message, options, theme]: Parameters<MessageRenderer>, heading: string, lines: Line[]): Component {
 	const box = new Box(options.outputPad, 1, (text) => theme.bg("customMessageBg", text));
 	const hint = options.expanded ? "" : ` · ${options.keyText("app.tools.expand")} shows all`;
+	const mostRows = options.expanded ? Number.POSITIVE_INFINITY : MOST_ROWS;
 	let drawn: { width: number; lines: string[] } | undefined;
 	box.addChild({
 		render(width) {
 			if (drawn?.width === width) return drawn.lines;
-			const name = truncateToWidth(oneLine(heading, TEXT_TOKENS), Math.max(1, width - hint.length), "…");
+			const name = truncateToWidth(oneLine(plain(heading), TEXT_TOKENS), Math.max(1, width - hint.length), "…");
 			const top = truncateToWidth(title(theme, name) + theme.fg("muted", hint), width, "…");
-			drawn = { width, lines: [top, ...rows.flatMap((each) => each(width))] };
+			const shown = lines.filter(({ text }) => text);
+			drawn = { width, lines: [top, ...drawLines(shown, width, mostRows, theme)] };
 			return drawn.lines;
 		},
 		invalidate() {},
