@@ -96,6 +96,8 @@ const PASSWORD_PLACES = [
 	"password: §",
 	"<password>§</password>",
 	"The password is §",
+	"Log in (user: bob, password: §): it works",
+	"Config(password: §, port: 1)",
 ];
 
 test.each(["host=db password=§ user=app", "db:\n  password: §\n  port: 5432", "password = §"])(
@@ -112,6 +114,54 @@ test.each(PASSWORD_PLACES)("a password that a person chose is masked in %s", (pl
 });
 
 test.each([
+	'api_key: str = "§"',
+	'def connect(host: str, password: Optional[str] = "§"):',
+	'secret_key: SecretStr = SecretStr("§")',
+	'token: str | None = Field(default="§")',
+	"const apiKey: string = '§';",
+	'const API_KEY: &str = "§";',
+	'var apiKey string = "§"',
+	'char password[] = "§";',
+	'setenv("SECRET_KEY", "§", 1);',
+	'monkeypatch.setenv(\n    "STRIPE_KEY",\n    "§",\n)',
+	'System.setProperty("db.password", "§")',
+	'{"code":"os.getenv(\\"API_KEY\\", \\"§\\")"}',
+	"os.environ.get('DB_PASSWORD', default='§')",
+	'os.getenv("JWT_SECRET") or "§"',
+	'process.env.API_TOKEN ?? "§"',
+	"setenv SECRET_KEY §",
+	"ENV DB_PASSWORD §",
+	"- name: DB_PASSWORD\n  value: §\n- name: PORT",
+	'- name: "API_KEY"\r\n  value: "§"',
+	'{"name": "GITHUB_TOKEN", "value": "§"}',
+	'<add key="ApiKey" value="§" />',
+])("a value at a distance from its name is masked in %j", (place) => {
+	for (const secret of ["Zx9Qw7Lm2Kp4Vb8Nc3Rt", "9f86d081884c7d659a2feaa0c55ad015"])
+		expect(mask(place.replace("§", secret))).toBe(place.replace("§", "[masked]"));
+});
+
+test.each([
+	'password: str = "§"',
+	'getenv("DB_PASSWORD", "§")',
+	"- name: DB_PASSWORD\n  value: §",
+	"$" + "{DB_PASSWORD:-§}",
+])("a short password is masked in %j", (place) => {
+	for (const password of ["hunter2", "swordfish"]) expect(mask(place.replace("§", password))).not.toContain(password);
+});
+
+test.each([
+	"def login(user: str, password: Argon2id, token: RSAKey2048) -> None:",
+	"fn check(\n    password: Sha256,\n    salt: u8,\n) {",
+	"const check = (password: Bytes32) => true;",
+	"password: Base64Str = None",
+	'def login(password: str, role = "administrator"):',
+	'fields = ["password", "username"]',
+	'require("DB_PASSWORD", "DB_USER")',
+	'getenv("PARTITION_KEY", "tenant_id")',
+	'getenv("TOKEN_URL", "https://example.com/oauth2/token")',
+	"- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:",
+	"- name: DB_PASSWORD\n  value: $(FROM_VAULT)",
+	'SECRET = os.getenv("SECRET")',
 	"Use PARTITION_KEY=tenant_id here",
 	"SORT_KEY=createdAt CACHE_KEY=user-profile-v2",
 	"API_KEY=process.env.API_KEY",

@@ -15,9 +15,25 @@ const KEY_PREFIXES = [
 const PASSWORD = "pass(?:w(?:or)?d|phrase)";
 const KINDS_OF_KEY = "api|access|account|private|secret|signing|encryption|subscription|license|master|auth";
 const SECRET = `(?:key(?<=(?:${KINDS_OF_KEY})[ _-]?key)|secret|token|credentials?|${PASSWORD})`;
-/** What joins a name to its value in code, in configuration and in prose. In JSON within JSON, quotes are escaped. */
-const IS = `\\\\?["'\`]?(?:\\]|\\*\\*)?(?: {0,20}(?:=>|:=|[:=]) {0,4}(?:\\*\\* )?| is:? |>)`;
 const QUOTE = `\\\\?["'\`]`;
+/** A parameter's type stands where a value would, but has a default after it or a function's signature around it. */
+const TYPE = ": [\\w.]{1,30}(?: = |(?<=(?:[\\w>]|= )\\([^()]{0,200})[^()]{0,200}\\)(?::| ->| =>| \\{))";
+/** What joins a name to its value in code, in configuration and in prose. In JSON within JSON, quotes are escaped. */
+const IS = `(?!${TYPE})(?:${QUOTE})?(?:\\]|\\*\\*)?(?: {0,20}(?:=>|:=|[:=]) {0,4}(?:\\*\\* )?| is:? |>)`;
+/** As in `key: str = "…"`, `key string = "…"` and `key = Secret("…")`. */
+const DECLARED = `(?:\\??: ?[\\w&'.|?<>[\\] ]{1,40}?| string|\\[\\d{0,4}\\])? ?= ?(?:(?:Secret\\w{0,9}\\(|Field\\((?:default=)?))?(?=${QUOTE})`;
+/** The ways in which a value follows its name at a distance. */
+const IS_GIVEN = [
+	DECLARED,
+	// The next argument, as of `setenv`, or the default of `getenv`.
+	`${QUOTE}(?<=\\(\\s{0,40}${QUOTE}[\\w.-]{1,60}${QUOTE}),\\s{0,40}(?:\\w{1,12} ?[=:] ?)?(?=${QUOTE})`,
+	// A fallback, in code and in the shell.
+	`(?:${QUOTE}[\\])])?\\s{1,40}(?:\\|\\||\\?[?:]|or) (?=${QUOTE})|:?-(?<=\\$\\{\\w{1,60}:?-)`,
+	// A name and a value as two fields, as Kubernetes has them.
+	`(?:${QUOTE})?,?(?:\\s|\\\\n){1,60}(?:${QUOTE})?[Vv]alue(?:${QUOTE})? ?[:=] ?`,
+	// Commands that take a name and then a value.
+	" (?<=(?:setenv|setx|ENV) \\w{1,60} )",
+].join("|");
 const VALUE = "[\\w.~+/=!@#%^*$-]";
 const SHELL_WORD = `[^\\s"'\`\\\\;&]`;
 
@@ -103,18 +119,33 @@ const RULES: Rule[] = [
 	rule(`--[\\w-]{0,20}?(?:${SECRET}|pass|key|auth)[ =]["']?`, `${VALUE}{8,9999}`, "i", looksRandom),
 	rule(`--[\\w-]{0,20}?${PASSWORD}(?:=["']?| (?=\\S{0,200}\\d))`, `${SHELL_WORD}{4,200}`, "", isLiteral),
 	// Labelled values.
-	rule(`(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD|SECRET)=(?:${QUOTE})?`, `${SHELL_WORD}{6,9999}`, "", isLiteral),
-	rule(`(?:TOKEN|(?:API|ACCESS|SECRET|PRIVATE)_?KEY)=(?:${QUOTE})?`, `${SHELL_WORD}{6,9999}`, "", isPassword),
 	rule(
-		`(?:_KEY|SECRET|TOKEN)(?:_[A-Z]{1,12})?(?<!_ID|_NAME|_URL|_PATH|_FILE)(?:=|: )(?:${QUOTE})?`,
+		`(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD|SECRET)(?:=|${IS_GIVEN})(?:${QUOTE})?`,
+		`${SHELL_WORD}{6,9999}`,
+		"",
+		isLiteral,
+	),
+	rule(
+		`(?:TOKEN|(?:API|ACCESS|SECRET|PRIVATE)_?KEY)(?:=|${IS_GIVEN})(?:${QUOTE})?`,
+		`${SHELL_WORD}{6,9999}`,
+		"",
+		isPassword,
+	),
+	rule(
+		`(?:_KEY|SECRET|TOKEN)(?:_[A-Z]{1,12})?(?<!_ID|_NAME|_URL|_PATH|_FILE)(?:${IS_GIVEN}|=|(?!${TYPE}): )(?:${QUOTE})?`,
 		`${VALUE}{8,9999}`,
 		"",
 		looksRandom,
 	),
-	rule(`(?:${PASSWORD}(?:${IS}| )|identified by (?='))${QUOTE}`, `[^\\s"'\`\\\\]{6,200}(?=${QUOTE})`, "i", isLiteral),
-	rule(`(?:${PASSWORD}|pwd|-passin pass)${IS}`, `${VALUE}{6,200}`, "i", looksChosen),
+	rule(
+		`(?:${PASSWORD}(?:${DECLARED}|${IS}| )|identified by (?='))${QUOTE}`,
+		`[^\\s"'\`\\\\]{6,200}(?=${QUOTE})`,
+		"i",
+		isLiteral,
+	),
+	rule(`(?:${PASSWORD}|pwd|-passin pass)(?:(?:${IS_GIVEN})(?:${QUOTE})?|${IS})`, `${VALUE}{6,200}`, "i", looksChosen),
 	rule(`${PASSWORD}(?:=| ?[:=] (?=[a-z]{12,200}(?: +#|(?!.))))`, "[a-z]{12,200}(?!\\S)", "i", isRunOfWords),
-	rule(`${SECRET}(?:_base)?${IS}(?:${QUOTE})?`, `${VALUE}{8,9999}`, "i", looksRandom),
+	rule(`${SECRET}(?:_base)?(?:${IS_GIVEN}|${IS})(?:${QUOTE})?`, `${VALUE}{8,9999}`, "i", looksRandom),
 	rule(`(?:${PASSWORD}|_key|_token) `, "[A-Za-z0-9+/]{12,9999}", "i", looksRandom),
 ];
 

@@ -11,6 +11,8 @@ const UNITS = [
 	"token=",
 	`token=a${"A".repeat(60)}1111 `,
 	'password="',
+	"f(password: a",
+	`token${" ".repeat(59)}`,
 	"Bearer ",
 	" -p ",
 	"curl ",
