@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { open } from "./support/fixtures.ts";
 import { run, section } from "./support/records.ts";
-import { reply, user } from "./support/sessions.ts";
+import { reply, tool, user } from "./support/sessions.ts";
 import { hasProgram } from "./support/tui.ts";
 
 const SETUP = `
@@ -11,6 +11,8 @@ c() { git add -A; git commit -qm "$1"; }
 git config --global user.name Test; git config --global user.email test@example.com
 git init -qb trunk; echo a > a; GIT_COMMITTER_DATE=2020-01-01T00:00:00Z c one
 diverge() { git checkout -qb side; echo s > $1; c side; git checkout -q trunk; echo t > $1; c trunk; }`;
+
+const HAS_REFTABLE = /migrate/.test(spawnSync("git", ["refs", "-h"]).output?.join(""));
 
 /** The record's git section after `script` has run in a repository with one old commit. */
 async function gitAfter(script, items = []) {
@@ -35,13 +37,35 @@ describe.skipIf(!hasProgram("git"))("the git state", () => {
 		["a new folder of many files", "mkdir venv; touch venv/{1..200} z", /\?\? venv\/\n\t\?\? z/],
 		[
 			"changes behind a filter",
-			"git config filter.x.clean false; echo '* filter=x' >.gitattributes; echo b > a",
+			"git config filter.x.clean false; echo '* filter=x' >.gitattributes; echo longer > a",
 			/ M a/,
+		],
+		["a filter with an odd name", "git config filter.x=y.clean false; echo b > a", /branch trunk[\s\S]* M a/],
+		[
+			"a series of picks after a commit",
+			"diverge a; git cherry-pick side trunk; c mended",
+			/series of picks or reverts in progress/,
 		],
 		["a script's committed files", "touch made.sql; c two", /began\] \w+ two\n.*commits\] made\.sql/],
 	])("shows %s", async (_name, script, expected) => {
 		expect((await gitAfter(script)).text).toMatch(expected);
 	});
+
+	test("a file that was only touched under a filter is not called changed", async () => {
+		const script = `git config filter.x.clean 'sed s/^/stored/'; echo '*.bin filter=x' >.gitattributes
+			for name in 'only touched' grown edited; do echo 1 > "$name.bin"; done; touch -d 2021-01-01 *.bin; c two
+			touch *.bin; echo 22 > grown.bin; echo 2 > edited.bin; echo b > a`;
+		const { text } = await gitAfter(script, [tool("write", { path: "edited.bin" })]);
+		expect(text).toMatch(/ M a\s+M edited\.bin\s+M grown\.bin\s+\(not compared: 1 touched file/);
+	});
+
+	test.skipIf(!HAS_REFTABLE).each(["cherry-pick side", "revert --no-edit HEAD~"])(
+		"shows a paused %s in a reftable repository",
+		async (command) => {
+			const { text } = await gitAfter(`git refs migrate --ref-format=reftable || exit; diverge a; git ${command}`);
+			expect(text).toContain(`${command.split(" ")[0]} in progress`);
+		},
+	);
 
 	test("names another checkout that has work in it, and not one that was only looked at", async () => {
 		const script = "git worktree add -qb fix ../second; echo b > ../second/a; git worktree add -qb idle ../third";

@@ -5,6 +5,7 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
 const TIMEOUT_MS = 3000;
+const EMPTY_VARIABLE = "PI_HANDOFF_EMPTY";
 const INERT = ["core.fsmonitor=false", "log.showSignature=false", "protocol.allow=never"];
 const READABLE = ["core.quotePath=false", "color.ui=false"];
 
@@ -14,21 +15,22 @@ export type Git = (args: string[], timeout?: number) => Promise<string[] | undef
 
 /** Nothing if git cannot be made inert in this checkout. */
 export async function inertGit(exec: Exec, cwd: string): Promise<Git | undefined> {
-	function gitWith(settings: string[]): Git {
+	function gitWith(more: string[]): Git {
 		// Without optional locks, git does not rewrite the index, which would run a hook.
-		const options = ["--no-optional-locks", ...settings.flatMap((setting) => ["-c", setting])];
+		const options = ["--no-optional-locks", ...[...INERT, ...READABLE].flatMap((setting) => ["-c", setting]), ...more];
 		return async (args, timeout = TIMEOUT_MS) => {
 			const { code, killed, stdout } = await exec("git", [...options, ...args], { cwd, timeout });
 			return code === 0 && !killed ? stdout.split("\n").filter(Boolean) : undefined;
 		};
 	}
-	const keys = await gitWith(INERT)(["config", "--list", "--name-only"]);
+	const keys = await gitWith([])(["config", "--list", "--name-only"]);
 	const named = keys?.filter((key) => /^filter\.|^protocol\..*allow$/.test(key));
-	// `-c` cannot name a key that holds an equals sign.
-	if (!named || named.some((key) => key.includes("="))) return undefined;
-	return gitWith([
-		...INERT,
-		...READABLE,
-		...named.map((key) => (key.startsWith("filter.") ? `${key}=` : `${key}=never`)),
-	]);
+	if (!named) return undefined;
+	// `-c` cannot name a key that holds an equals sign. The other way is refused by a git before 2.31, and needs a variable.
+	if (named.some((key) => key.includes("="))) process.env[EMPTY_VARIABLE] = "";
+	const turnOff = (key: string): string[] =>
+		key.includes("=")
+			? [`--config-env=${key}=${EMPTY_VARIABLE}`]
+			: ["-c", `${key}=${key.startsWith("filter.") ? "" : "never"}`];
+	return gitWith(named.flatMap(turnOff));
 }
