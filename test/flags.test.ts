@@ -61,7 +61,7 @@ describe("flags at the end", () => {
 	});
 
 	test("formatted arguments parse back as they were", async () => {
-		const value = fc.stringMatching(/^[\w/ '.=-]+$/);
+		const value = fc.stringMatching(/^[\w/ '"“”\\@.=-]+$/);
 		await fc.assert(
 			fc.property(fc.boolean(), value, fc.string(), (go, cwd, text) => {
 				const values = { cwd, ...(go && { go }) };
@@ -78,16 +78,50 @@ describe("a limit", () => {
 		"fix it --max-cost 1 please",
 		"fix it --max-cots 1",
 		"fix it --max-cst 1",
-		'fix it —max-cost  "1"',
+		'fix it —max-cost  "1" please',
 		"fix it --maxcost=$2",
+		"make npm test -- --max-cost 1",
+		"run it -- with --max-cost 1 please",
+		"fix it (--max-cost 1)",
+		"max-cost 1 fix it",
 	])("is not lost in %s", (input) => {
 		expect(() => parseArguments(input, flags)).toThrow(/put --max-cost first/);
 	});
 
-	test.each(["explain the --max-cost flag to me", "run git log --max-count 5", "run it -- with --max-cost 1"])(
-		"is not seen in %s",
-		(text) => {
-			expect(parseArguments(text, flags)).toEqual({ values: {}, text });
-		},
-	);
+	test.each(["explain the --max-cost flag to me", "run git log --max-count 5"])("is not seen in %s", (text) => {
+		expect(parseArguments(text, flags)).toEqual({ values: {}, text });
+	});
+
+	test.each([
+		"make npm test -- --run pass --max-cost 1",
+		"make npm test -- --run --max-cost=1",
+		"--max-cost 1 make npm test -- --run pass",
+		"make it pass -- all of it —max-cost 1",
+	])("holds in %s", (input) => {
+		expect(parseArguments(input, flags)).toEqual({
+			values: { "max-cost": "1" },
+			text: expect.stringMatching(/^make .* -- /),
+		});
+	});
+
+	test("is not replaced by a second one, and is text after a leading --", () => {
+		expect(() => parseArguments("--max-cost 1 run the job with --max-cost 50", flags)).toThrow(/given twice/);
+		expect(parseArguments("-- run it --max-cost 5", flags)).toEqual({ values: {}, text: "run it --max-cost 5" });
+	});
+});
+
+describe("a value", () => {
+	const flags = { out: { help: "", value: "FILE" } };
+
+	test.each([
+		[String.raw`My\ Notes/h\ \(1\).md`, "My Notes/h (1).md"],
+		['@"My Notes/h.md"', "@My Notes/h.md"],
+		[String.raw`'/tmp/it'\''s here.md'`, "/tmp/it's here.md"],
+		["“My Notes/h.md”", "My Notes/h.md"],
+		['~/"My Notes"/h.md', "~/My Notes/h.md"],
+		["bob's.md", "bob's.md"],
+		[String.raw`C:\Users\bob\h.md`, String.raw`C:\Users\bob\h.md`],
+	])("%s is %s", (typed, out) => {
+		expect(parseArguments(`--out ${typed} it's "done"`, flags)).toEqual({ values: { out }, text: `it's "done"` });
+	});
 });

@@ -3,9 +3,9 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type AutocompleteItem, fuzzyFilter } from "@earendil-works/pi-tui";
-import { absolutePath } from "../../shared/session-lookup.ts";
 import { plain } from "../../shared/text.ts";
-import { type Flags, flagNamed, quoteValue, splitArguments } from "./flags.ts";
+import { type Flags, flagNamed, splitArguments } from "./flags.ts";
+import { quoteWord, typedPath } from "./words.ts";
 
 export type Completer = (ctx: ExtensionContext, typed: string) => Promise<AutocompleteItem[]>;
 
@@ -40,14 +40,14 @@ export async function complete(
 		}));
 		// Within text, a loose match would turn the user's own `--force` into one of ours at Enter.
 		if (text) items = items.filter(({ value }) => value.startsWith(word));
-	} else if (word && !text && firstWord) items = await firstWord(ctx, word);
+	} else if (word && !text && firstWord && !flagNamed(flags, word.toLowerCase())) items = await firstWord(ctx, word);
 
 	// With the list open, Enter would complete the word again instead of running the command.
 	const isWhole = items.some(({ value }) => value === word || value === `${word}/`);
 	if (isWhole && !(word.endsWith("/") && items.length > 1)) return null;
 	const matches = fuzzyFilter(items, word, ({ value, label }) => (value === label ? value : `${label} ${value}`));
 	// pi replaces the whole argument text.
-	return matches.length > 0 ? matches.map((item) => ({ ...item, value: before + quoteValue(item.value) })) : null;
+	return matches.length > 0 ? matches.map((item) => ({ ...item, value: before + quoteWord(item.value) })) : null;
 }
 
 export function itemsOf(values: string[]): AutocompleteItem[] {
@@ -63,7 +63,7 @@ export function foldersStartingWith(ctx: ExtensionContext, typed: string): strin
 export function pathsStartingWith(ctx: ExtensionContext, typed: string, files?: RegExp): string[] {
 	const start = typed.replace(/^.*[/\\]/, "");
 	const typedFolder = typed.slice(0, typed.length - start.length);
-	const folder = absolutePath(typedFolder, ctx.cwd);
+	const folder = typedPath(typedFolder, ctx.cwd);
 	try {
 		return readdirSync(folder).flatMap((name) => {
 			if (!name.startsWith(start) || (name.startsWith(".") && !start) || plain(name) !== name) return [];

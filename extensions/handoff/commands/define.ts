@@ -2,8 +2,9 @@
 import type { ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { tell } from "../../shared/tell.ts";
+import { oneLine } from "../../shared/text.ts";
 import { type Completer, complete } from "./completion.ts";
-import { type Flags, helpText, parseArguments, type Values } from "./flags.ts";
+import { AS_TEXT, type Flags, flagNamed, helpText, parseArguments, splitArguments, type Values } from "./flags.ts";
 
 export interface Command {
 	run: (ctx: ExtensionCommandContext, input: string) => Promise<void>;
@@ -25,9 +26,28 @@ export function defineCommand<F extends Flags>({ usage, firstWord, run, onSettle
 		onSettled,
 		complete: (ctx, input) => complete(ctx, input, flags, firstWord),
 		async run(ctx, input) {
-			const { values, text } = parseArguments(input, flags);
+			const { values, text } = parseArguments(withDashes(ctx, input.trim(), flags), flags);
 			if (values.help) tell(ctx, helpText(usage, flags));
 			else await run(ctx, values, text);
 		},
 	};
+}
+
+/**
+ * A flag without its dashes must not pass for a goal, which would be paid for. One that is a whole command and calls no
+ * model gets its dashes, and any other is refused. Text that merely starts with a flag's name stays text.
+ */
+function withDashes(ctx: ExtensionContext, input: string, flags: Flags): string {
+	if (/^(-?\?|-h)$/.test(input)) return "--help";
+	// No goal looks like `-s`.
+	if (/^[-–—]\p{L}+$/u.test(input)) return `--${input.slice(1)}`;
+	const { given, text } = splitArguments(`--${input}`, flags);
+	const [{ name = "", value = "" } = {}] = given;
+	const flag = flagNamed(flags, name);
+	if (!flag) return input;
+	if ((name === "help" || flag.alone?.length === 0) && !text) return `--${input}`;
+	const isValue = flag.choices?.(ctx, value).includes(value) || /[\d./\\]/.test(value);
+	if ((value || text) && !isValue && !flag.alone?.includes(text)) return input;
+	const example = oneLine(`--${name} ${isValue ? value : (flag.value ?? "")}`, 30);
+	throw new Error(`A flag needs its dashes, as in ${example}. ${AS_TEXT}`);
 }

@@ -1,9 +1,10 @@
 /**
  * A command's arguments: flags, then text that is taken verbatim, then flags again. At the end only the command's own
- * flags count, so that other dashes stay text. After a lone `--` everything is text.
+ * flags count, so that other dashes stay text. A lone `--` before the text makes all of it text.
  */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { didYouMean, isOneSlipFrom } from "../../shared/suggest.ts";
+import { leadingWord, quoteWord } from "./words.ts";
 
 export interface Flag {
 	help: string;
@@ -27,11 +28,12 @@ interface Given {
 	end: number;
 }
 
-const FLAG = /\s*--([^\s=]+)(=?)/y;
-const VALUE = /"([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S*)/y;
+/** Keyboards and chat programs turn two hyphens into a long dash. */
+const FLAG = /\s*(--|[-–—])([^\s=]+)(=?)/y;
 const GAP_BEFORE_VALUE = /\s+(?!--)(?=\S)/y;
-const FLAG_WITH_NUMBER = /(?<!\S)([-–—]{1,2}([\w-]{1,20}))[\s=]{1,9}["']?\$?\.?\d/g;
-const LONE_DASHES = /(?<!\S)--(?!\S)/;
+const FLAG_WITH_NUMBER = /(?<![\w–—-])(([-–—]{0,2})([\w-]{1,20}))[\s=]{1,9}["']?\$?\.?\d/g;
+const LONE_DASHES = /^--(?!\S)/;
+export const AS_TEXT = "To keep it as text, put -- before the text.";
 
 function matchAt(pattern: RegExp, input: string, at: number): RegExpExecArray | null {
 	pattern.lastIndex = at;
@@ -47,24 +49,30 @@ function flagsFrom(input: string, start: number, flags: Flags): Given[] {
 	const given: Given[] = [];
 	let end = start;
 	for (let match = matchAt(FLAG, input, end); match; match = matchAt(FLAG, input, end)) {
-		const [whole, name = "", equals] = match;
+		const [whole, dashes, typed = "", equals] = match;
+		const name = typed.toLowerCase();
+		const flag = flagNamed(flags, name);
+		if (!flag && dashes !== "--") break;
 		end += whole.length;
-		const gap = !equals && flagNamed(flags, name)?.value ? matchAt(GAP_BEFORE_VALUE, input, end)?.[0] : undefined;
-		const value = equals || gap ? matchAt(VALUE, input, end + (gap?.length ?? 0)) : null;
-		if (value) end = value.index + value[0].length;
-		given.push({ name, value: value?.slice(1).find((part) => part !== undefined), end });
+		const gap = !equals && flag?.value ? (matchAt(GAP_BEFORE_VALUE, input, end)?.[0].length ?? 0) : 0;
+		const value = equals || gap ? leadingWord(input.slice(end + gap)) : undefined;
+		end += gap + (value?.length ?? 0);
+		given.push({ name, value: value?.word, end });
 	}
 	return given;
 }
 
 /** The known flags with which `text` ends, and where they begin. */
 function flagsAtEnd(text: string, flags: Flags): { given: Given[]; start: number } {
-	const dashes = /(?<=\s)--\S/g;
+	const dashes = /(?<=\s)(--|[–—])\S/g;
 	for (let match = dashes.exec(text); match; match = dashes.exec(text)) {
 		const run = flagsFrom(text, match.index, flags);
 		const end = run.at(-1)?.end ?? dashes.lastIndex;
 		const firstKnown = run.findLastIndex(({ name }) => !flagNamed(flags, name)) + 1;
-		if (end === text.length) return { given: run.slice(firstKnown), start: run[firstKnown - 1]?.end ?? match.index };
+		const start = run[firstKnown - 1]?.end ?? match.index;
+		// In `npm test -- --go`, the flag is the other program's.
+		if (end === text.length && !/\s--$/.test(text.slice(0, start).trimEnd()))
+			return { given: run.slice(firstKnown), start };
 		dashes.lastIndex = end;
 	}
 	return { given: [], start: text.length };
@@ -73,7 +81,7 @@ function flagsAtEnd(text: string, flags: Flags): { given: Given[]; start: number
 export function splitArguments(input: string, flags: Flags): { given: Given[]; text: string; isAllText: boolean } {
 	const leading = flagsFrom(input, 0, flags);
 	const rest = input.slice(leading.at(-1)?.end ?? 0).trim();
-	if (LONE_DASHES.test(rest)) return { given: leading, text: rest.replace(/^--(?!\S)/, "").trim(), isAllText: true };
+	if (LONE_DASHES.test(rest)) return { given: leading, text: rest.replace(LONE_DASHES, "").trim(), isAllText: true };
 	const { given, start } = flagsAtEnd(rest, flags);
 	return {
 		given: [...leading, ...given],
@@ -85,7 +93,7 @@ export function splitArguments(input: string, flags: Flags): { given: Given[]; t
 export function parseArguments<F extends Flags>(input: string, flags: F): { values: Values<F>; text: string } {
 	const { given, text, isAllText } = splitArguments(input, flags);
 	if (!isAllText) refuseStrayLimits(text, flags);
-	const names = [...new Set(given.map(({ name }) => name))];
+	const values = Object.fromEntries(given.map(({ name, value }) => [name, value ?? true]));
 	for (const { name, value } of given) {
 		const flag = flagNamed(flags, name);
 		if (!flag) {
@@ -94,37 +102,30 @@ export function parseArguments<F extends Flags>(input: string, flags: F): { valu
 		}
 		if (flag.value && !value) throw new Error(`--${name} needs a value: ${flag.value}.`);
 		if (!flag.value && value !== undefined) throw new Error(`--${name} takes no value.`);
+		if (values[name] !== (value ?? true)) throw new Error(`--${name} is given twice. ${AS_TEXT}`);
 		const clashes = (other: string): boolean =>
 			flag.alone ? !flag.alone.includes(other) : !!flag.excludes?.includes(other);
-		const other = names.find((each) => each !== name && clashes(each));
+		const other = Object.keys(values).find((each) => each !== name && clashes(each));
 		if (other) throw new Error(`--${name} does not go with --${other}.`);
-		if (flag.alone && text) throw new Error(`--${name} takes no text. To keep it as text, put -- before the text.`);
+		if (flag.alone && text) throw new Error(`--${name} takes no text. ${AS_TEXT}`);
 	}
-	return { values: Object.fromEntries(given.map(({ name, value }) => [name, value ?? true])) as Values<F>, text };
+	return { values: values as Values<F>, text };
 }
 
 function refuseStrayLimits(text: string, flags: Flags): void {
 	const limits = Object.keys(flags).filter((name) => flags[name]?.isLimit);
-	for (const [, typed, typedName = ""] of text.matchAll(FLAG_WITH_NUMBER)) {
-		const meant = limits.find((name) => isOneSlipFrom(name, typedName));
+	for (const [, typed, dashes, typedName = ""] of text.matchAll(FLAG_WITH_NUMBER)) {
+		const meant = limits.find((name) => (dashes ? isOneSlipFrom(name, typedName) : name === typedName.toLowerCase()));
 		if (!meant) continue;
-		throw new Error(
-			`${typed} would be taken as text. For a limit, put --${meant} first. To keep it as text, put -- before the text.`,
-		);
+		throw new Error(`${typed} would be taken as text. For a limit, put --${meant} first. ${AS_TEXT}`);
 	}
-}
-
-/** A value as it has to be typed. */
-export function quoteValue(value: string): string {
-	if (!/\s|^["']/.test(value)) return value;
-	return value.includes('"') ? `'${value}'` : `"${value}"`;
 }
 
 /** The input that `parseArguments` turns into these. */
 export function formatArguments(values: Record<string, string | boolean | undefined>, text = ""): string {
 	const words = Object.entries(values).flatMap(([name, value]) => {
 		if (!value) return [];
-		return value === true ? `--${name}` : `--${name}=${quoteValue(value)}`;
+		return value === true ? `--${name}` : `--${name}=${quoteWord(value)}`;
 	});
 	return [...words, "--", text].join(" ");
 }

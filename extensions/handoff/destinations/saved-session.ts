@@ -3,15 +3,16 @@ import { mkdirSync, realpathSync, statSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
 import { type ExtensionAPI, type ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
 import { checkWritable, replaceFile } from "../../shared/files.ts";
-import { absolutePath, customSessionDir } from "../../shared/session-lookup.ts";
+import { customSessionDir } from "../../shared/session-lookup.ts";
 import { save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
+import { typedPath } from "../commands/words.ts";
 import type { Delivery, Destination } from "../core/request.ts";
 import { fillSuccessor, startSuccessor, VETOED } from "./successor.ts";
 
 /** Resolves `--cwd`. Nothing if that is this session's own folder. */
 export function otherFolder(ctx: ExtensionContext, given: string): string | undefined {
-	const folder = absolutePath(given, ctx.cwd);
+	const folder = typedPath(given, ctx.cwd);
 	const stats = statSync(folder, { throwIfNoEntry: false });
 	if (!stats) throw new Error(`The folder ${folder} does not exist.`);
 	if (!stats.isDirectory()) throw new Error(`${folder} is not a folder.`);
