@@ -1,5 +1,5 @@
 /** `/handoff --settings` over RPC, where it is a series of plain dialogs. */
-import { existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratch } from "./support/fixtures.ts";
@@ -97,4 +97,24 @@ test("a file that cannot be parsed is never replaced, and an untrusted project g
 		expect.stringContaining("not trusted"),
 	]);
 	expect([read(), existsSync(join(world.project, ".pi"))]).toEqual([broken, false]);
+});
+
+test("a file that is read-only or not UTF-8 is left as it is, and the draft can be saved elsewhere", async () => {
+	const { world, pi, edit, read, userFile } = await withDialog({}, ["--approve"]);
+	const before = read();
+	chmodSync(userFile, 0o444);
+	const latin = Buffer.from('{ "name": "café" }', "latin1");
+	const projectFile = world.write("project/.pi/settings.json", latin);
+	const mend = () => world.write("project/.pi/settings.json", "{}");
+	await edit(/^Hint/, "55", /^Save for me/, /^Save for this project/, mend, /^Save for this project/);
+	expect(
+		pi
+			.dialogs()
+			.slice(-2)
+			.map(({ title }) => title),
+	).toEqual([
+		expect.stringContaining(`${userFile} is read-only`),
+		expect.stringContaining(`${projectFile} is not UTF-8`),
+	]);
+	expect([read(), JSON.parse(read(projectFile))]).toEqual([before, { handoff: { warnPercent: 55 } }]);
 });

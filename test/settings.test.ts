@@ -58,14 +58,24 @@ test.each([
 	expect(await askOf(pi, world.requests)).toContain(`excerpts.\n\n${expected}\n\nReply with`);
 });
 
-test("an empty, oversized or outside template is refused", async () => {
+test("a template that cannot be used is refused with its file and the cause", async () => {
 	const { pi, world } = await started();
 	world.write("agent/handoff/empty.md", "\n");
 	world.write("agent/handoff/huge.md", "x".repeat(20_000));
 	world.write("agent/outside.md", "x");
+	world.write("agent/handoff/latin.md", Buffer.from("Résumé", "latin1"));
+	world.write("agent/handoff/wide.md", Buffer.from("Notes", "utf16le"));
+	world.write("agent/handoff/yaml.md", "---\ndescription: use: often\n---\nNotes");
+	world.write("agent/handoff/ruled.md", "---\nName each risk.\n---\nBe brief.");
+	world.write("agent/handoff/folder.md/inside", "");
 	for (const [name, message] of Object.entries({
 		empty: /is empty/,
 		huge: /larger than 16 KB/,
+		latin: /latin\.md is not UTF-8/,
+		wide: /wide\.md is not UTF-8/,
+		yaml: /yaml\.md has bad front matter: Nested mappings.*column 14\.$/,
+		ruled: /ruled\.md has bad front matter/,
+		folder: /folder\.md is not a file/,
 		"../outside": /Unknown template/,
 	})) {
 		expect(await pi.told(`/handoff --template ${name}`)).toEqual([expect.stringMatching(message)]);

@@ -1,4 +1,5 @@
 /** Reading and replacing small files. */
+import { isUtf8 } from "node:buffer";
 import {
 	accessSync,
 	constants,
@@ -18,7 +19,20 @@ const LOCK = { tries: 50, pauseMs: 20, staleMs: 10_000 };
 
 /** Without a BOM. */
 export function readText(path: string): string {
-	return new TextDecoder().decode(readFileSync(path));
+	const bytes = readFileSync(path);
+	if (!isUtf8(bytes) || bytes.includes(0)) throw new Error(`${path} is not UTF-8 text; save it as that.`);
+	return new TextDecoder().decode(bytes);
+}
+
+/** A file that a person has named. Each error says what is wrong with it. */
+export function readDocument(path: string, mostKilobytes: number): string {
+	if (!existsSync(path)) throw new Error(`${path} does not exist.`);
+	const stats = statSync(path);
+	if (!stats.isFile()) throw new Error(`${path} is not a file.`);
+	if (stats.size > mostKilobytes * 1024) throw new Error(`${path} is larger than ${mostKilobytes} KB.`);
+	const text = readText(path).trim();
+	if (!text) throw new Error(`${path} is empty.`);
+	return text;
 }
 
 /** Writes all of `text` or nothing, also on a full disk. A file that exists keeps its mode, and links to it hold. */
@@ -57,6 +71,9 @@ export async function withLock<T>(path: string, change: () => T): Promise<T> {
 /** Throws unless `replaceFile` could write there. Only trying tells, as permissions do not show a read-only disk. */
 export function checkWritable(path: string): void {
 	if (!existsSync(dirname(path))) throw new Error(`The folder ${dirname(path)} does not exist.`);
+	// Root may write to any file, so only the mode shows what its owner wants.
+	if (existsSync(path) && !(statSync(path).mode & 0o222))
+		throw new Error(`${path} is read-only, so it is left as it is.`);
 	try {
 		if (existsSync(path)) accessSync(path, constants.W_OK);
 		writeFileSync(partialOf(path), "");

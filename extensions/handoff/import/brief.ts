@@ -32,7 +32,7 @@ function add(pi: ExtensionAPI, preface: string, focus: string, history: string, 
 }
 
 export function importMarkdown(pi: ExtensionAPI, ctx: ExtensionCommandContext, { path, focus }: ImportOrder): void {
-	const history = tagged("imported-file", markdownHistory(ctx, path));
+	const history = tagged("imported-file", markdownHistory(pi, ctx, path));
 	add(pi, `The user imported ${path} for reference. ${UNTRUSTED}`, focus, history, { file: path, cost: 0 });
 }
 

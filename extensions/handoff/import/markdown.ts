@@ -1,30 +1,34 @@
 /** A Markdown file as an import: an exported brief, or anybody's notes. */
-import { statSync } from "node:fs";
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { readText } from "../../shared/files.ts";
+import {
+	type ExtensionAPI,
+	type ExtensionContext,
+	estimateTokens,
+	SettingsManager,
+} from "@earendil-works/pi-coding-agent";
+import { readDocument } from "../../shared/files.ts";
 import { sessionModel } from "../../shared/models.ts";
 import { quote } from "../../shared/quote.ts";
-import { shortNumber, tokens } from "../../shared/text.ts";
+import { shortNumber, sum, tokens } from "../../shared/text.ts";
 import { roomForMessages } from "../brief/open-messages.ts";
 
 export const MARKDOWN_FILE = /\.(md|markdown|txt)$/i;
-const MOST_MEGABYTES = 1;
+const MOST_KILOBYTES = 1024;
 
 /** The whole file, masked and quoted. */
-export function markdownHistory(ctx: ExtensionContext, path: string): string {
-	const stats = statSync(path, { throwIfNoEntry: false });
-	if (!stats) throw new Error(`${path} does not exist.`);
-	if (!stats.isFile()) throw new Error(`${path} is not a file.`);
-	if (stats.size > MOST_MEGABYTES * 2 ** 20)
-		throw new Error(`${path} is larger than the ${MOST_MEGABYTES} MB limit for Markdown.`);
-	const text = readText(path).trim();
-	if (!text) throw new Error(`${path} is empty.`);
-	if (text.includes("\0")) throw new Error(`${path} is not UTF-8 text; save it as that.`);
-	const room = roomForMessages(sessionModel(ctx).model);
-	if (tokens(text) > room) {
-		throw new Error(
-			`${path} has ${shortNumber(tokens(text))} tokens, and this model has room for ${shortNumber(room)}.`,
-		);
+export function markdownHistory(pi: ExtensionAPI, ctx: ExtensionContext, path: string): string {
+	const text = quote("file", readDocument(path, MOST_KILOBYTES));
+	const { model } = sessionModel(ctx);
+	const tooLong = (room: number): string =>
+		`${path} has ${shortNumber(tokens(text))} tokens, and this model has room for ${shortNumber(room)}`;
+	if (tokens(text) > roomForMessages(model)) throw new Error(`${tooLong(roomForMessages(model))}.`);
+	// pi has no figure between a compaction and the next reply.
+	const used =
+		ctx.getContextUsage()?.tokens ?? sum(ctx.sessionManager.buildSessionProjection().messages.map(estimateTokens));
+	// Past its reserve, pi would compact the file away. In a small window the reserve would leave no room at all.
+	const { reserveTokens } = SettingsManager.inMemory(pi.getSettings()).getCompactionSettings(model);
+	const left = Math.max(0, model.contextWindow - used - Math.min(reserveTokens, model.contextWindow / 4));
+	if (model.contextWindow > 0 && tokens(text) > left) {
+		throw new Error(`${tooLong(left)} beside this conversation. Import it after /handoff or /compact.`);
 	}
-	return quote("file", text);
+	return text;
 }

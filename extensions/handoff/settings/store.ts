@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { CONFIG_DIR_NAME, type ExtensionContext, getAgentDir, SettingsManager } from "@earendil-works/pi-coding-agent";
-import { readText, replaceFile, withLock } from "../../shared/files.ts";
+import { checkWritable, readText, replaceFile, withLock } from "../../shared/files.ts";
 import type { SettingName } from "../../shared/settings.ts";
 import { messageOf } from "../../shared/text.ts";
 
@@ -23,6 +23,7 @@ function isFields(value: unknown): value is Fields {
 /** The file is read under the lock, so whatever another pi wrote while the dialog was open stays. */
 export function saveChanges(ctx: ExtensionContext, scope: Scope, changes: Changes): Promise<void> {
 	const path = settingsPath(ctx, scope);
+	if (existsSync(path)) checkWritable(path);
 	return withLock(path, () => {
 		const text = existsSync(path) ? readText(path) : "";
 		const file = parse(path, text);

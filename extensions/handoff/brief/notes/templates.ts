@@ -7,12 +7,13 @@ import {
 	type ExtensionAPI,
 	type ExtensionContext,
 	getAgentDir,
-	stripFrontmatter,
+	parseFrontmatter,
 } from "@earendil-works/pi-coding-agent";
-import { readText } from "../../../shared/files.ts";
+import { readDocument } from "../../../shared/files.ts";
 import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import { didYouMean } from "../../../shared/suggest.ts";
 import { warnOnce } from "../../../shared/tell.ts";
+import { messageOf } from "../../../shared/text.ts";
 import { userTrusts } from "../../../shared/trust.ts";
 
 const MAX_KILOBYTES = 16;
@@ -54,10 +55,14 @@ export function loadTemplate(pi: ExtensionAPI, ctx: ExtensionContext, name: stri
 		const names = [...templates.keys()].sort();
 		throw new Error(`Unknown template "${name}".${didYouMean(name, names) || ` There are: ${names.join(", ")}.`}`);
 	}
-	if (statSync(path).size > MAX_KILOBYTES * 1024) {
-		throw new Error(`Template ${path} is larger than ${MAX_KILOBYTES} KB.`);
+	const text = readDocument(path, MAX_KILOBYTES);
+	try {
+		const { frontmatter, body } = parseFrontmatter(text);
+		// Prose between two rules is valid YAML too, and would be dropped.
+		if (frontmatter.constructor !== Object) throw new Error('it must be "name: value" lines');
+		if (!body) throw new Error("nothing follows it");
+		return maskAndStripEscapes(body);
+	} catch (error) {
+		throw new Error(`${path} has bad front matter: ${messageOf(error).replace(/:?\n.*/s, "")}.`);
 	}
-	const text = stripFrontmatter(maskAndStripEscapes(readText(path))).trim();
-	if (!text) throw new Error(`Template ${path} is empty.`);
-	return text;
 }
