@@ -1,8 +1,9 @@
 /** One relay to a folder, and finding it again. */
+import { globSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { relayAgent } from "./support/agents.ts";
 import { choose, gate, open } from "./support/fixtures.ts";
-import { startRpc } from "./support/pi.ts";
+import { runPrint, startRpc } from "./support/pi.ts";
 
 const MENTION = /relay in this folder was stopped or interrupted.*--resume/;
 
@@ -97,4 +98,39 @@ test("a side session takes no part in the relay, and the relay stays in its fold
 	expect((await side.say(side.editorTexts()[0])).text).not.toContain("A relay is on");
 	expect(await pi.told("/handoff-relay --status")).toEqual([expect.stringMatching(/^Relay on: 0 of 10/)]);
 	expect(await pi.told("/handoff --cwd .. go on")).toEqual([expect.stringContaining("stays in its folder")]);
+});
+
+test.each(["SIGKILL", "SIGTERM"])("a relay that finished before %s is not called interrupted", async (signal) => {
+	const { pi, world, requests } = await open({ script: relayAgent(2) });
+	await pi.prompt("/handoff-relay Work.");
+	await pi.notice(/stopped without handing off/);
+	await pi.idle();
+	await pi.kill(signal);
+	const later = await startRpc(world);
+	expect(later.notices()).toEqual([]);
+	expect(await later.told("/handoff-relay --status")).toEqual([expect.stringMatching(/^No relay is running/)]);
+	await later.prompt("/handoff-relay --resume");
+	await later.notice(/stopped without handing off/);
+	expect(requests.at(-1).conversation).toContain("what is left of the relay's task");
+	expect(requests.at(-1).conversation).not.toContain("interrupted");
+});
+
+test("a relay that finished under pi -p is not mentioned, but one that was cut off in a later run is", async () => {
+	const { pi, world } = await open({ script: relayAgent(2) });
+	await runPrint(world, ["/handoff-relay Work."]);
+	expect((await startRpc(world)).notices()).toEqual([]);
+	await pi.say("/handoff-relay Work again.");
+	const next = gate(world, () => true);
+	await pi.prompt("One more thing.");
+	await next.reached();
+	await pi.kill();
+	expect((await startRpc(world)).notices()).toEqual([expect.stringMatching(MENTION)]);
+});
+
+test("another process with the dead owner's id blocks nothing", async () => {
+	const { pi, world } = await running();
+	await pi.kill();
+	const [path] = globSync(`${world.home}/handoff-relays/*.json`);
+	writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path, "utf8")), pid: process.pid }));
+	expect((await (await startRpc(world)).told("/handoff-relay Something else."))[0]).toMatch(/^Relay on/);
 });

@@ -19,9 +19,10 @@ import { AFTER_INTERRUPTION } from "./notices.ts";
 import { sendRelayPrompt, wakeAfterHold } from "./prompt.ts";
 import { otherOwner, sessionToResume } from "./registry.ts";
 import { busyMessage, RELAY_DESCRIPTION, type Relays } from "./relays.ts";
-import { describeRelay, LAST_CALL, latestRelay, spentShare } from "./state.ts";
+import { describeRelay, hasAnswered, LAST_CALL, latestRelay, spentShare } from "./state.ts";
 
 const DEFAULT_STEPS = 10;
+const AFTER_ANSWER = "Carry on with what is left of the relay's task. What ran in the background may have stopped.";
 
 const FLAGS = {
 	"max-steps": { value: "N", help: `the most handoffs (default ${DEFAULT_STEPS})`, isLimit: true },
@@ -96,7 +97,7 @@ export function relayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, w
 		}
 		const draft = waitingArrival(ctx)?.draft;
 		if (draft) pi.sendMessage(interruptionNote(), { triggerTurn: false });
-		await sendRelayPrompt(pi, ctx, draft ?? AFTER_INTERRUPTION);
+		await sendRelayPrompt(pi, ctx, draft ?? (hasAnswered(ctx) ? AFTER_ANSWER : AFTER_INTERRUPTION));
 	}
 
 	async function turnOff(ctx: ExtensionCommandContext): Promise<void> {
@@ -148,10 +149,8 @@ function relayStatus(ctx: ExtensionCommandContext): string {
 	if (owner) return `Another pi (process ${owner}) runs this folder's relay.`;
 	const latest = latestRelay(ctx);
 	if (!latest) {
-		const elsewhere = sessionToResume(ctx.cwd);
-		return elsewhere
-			? `A relay stopped in ${elsewhere}. /handoff-relay --resume continues it.`
-			: "No relay is running.";
+		const last = sessionToResume(ctx.cwd);
+		return `No relay is running.${last ? ` /handoff-relay --resume continues the last one, in ${last}.` : ""}`;
 	}
 	const { relay, movedTo } = latest;
 	let state = movedTo ? `went on in ${movedTo}` : "on";

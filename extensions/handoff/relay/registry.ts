@@ -3,9 +3,9 @@
  * takes no look at any session. A file that is damaged counts as none, since the sessions hold the relay itself.
  */
 
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, realpathSync, statSync } from "node:fs";
-import { uptime } from "node:os";
+import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
@@ -19,9 +19,10 @@ const Registration = Type.Object({
 	version: Type.Literal(VERSION),
 	/** The relay's latest session, then that one's parent: a successor has no file until its first message. */
 	sessions: Type.Array(Type.String()),
-	/** The process that runs it. */
+	/** The process that runs it, and when that started. */
 	pid: Type.Optional(Type.Integer({ minimum: 1 })),
-	/** A pi that started in the folder has told the user that it is not running. */
+	started: Type.Optional(Type.String()),
+	/** The user has been told that it is not running, or that its agent has finished. */
 	wasMentioned: Type.Optional(Type.Boolean()),
 	wasDiscarded: Type.Optional(Type.Boolean()),
 });
@@ -40,19 +41,24 @@ export function readRegistration(cwd: string): Registration | undefined {
 	}
 }
 
-/** The process id of another pi that is running the folder's relay. */
-export function otherOwner(cwd: string): number | undefined {
-	const pid = readRegistration(cwd)?.pid;
-	if (!pid || pid === process.pid) return undefined;
-	// After a restart of the machine, the number is somebody else's.
-	if (statSync(fileFor(cwd)).mtimeMs < Date.now() - uptime() * 1000) return undefined;
+/** When a process started, which tells it from a later one with the same id. Nothing if there is no such process. */
+export function startOf(pid: number): string | undefined {
+	const run = (program: string, ...args: string[]): string =>
+		execFileSync(program, args, { encoding: "utf8", stdio: "pipe", env: { ...process.env, TZ: "UTC", LC_ALL: "C" } });
 	try {
-		// Signal 0 sends nothing, and only tells whether the process exists.
-		process.kill(pid, 0);
-		return pid;
+		// The start is the 20th field after the program's name, which may hold spaces.
+		if (process.platform === "linux") return readText(`/proc/${pid}/stat`).split(") ").at(-1)?.split(" ")[19];
+		if (process.platform !== "win32") return run("ps", "-o", "lstart=", "-p", `${pid}`);
+		return run("powershell", "-NoProfile", "-Command", `(Get-Process -Id ${pid}).StartTime.ToFileTimeUtc()`);
 	} catch {
 		return undefined;
 	}
+}
+
+/** The process id of another pi that is running the folder's relay. */
+export function otherOwner(cwd: string): number | undefined {
+	const { pid, started } = readRegistration(cwd) ?? {};
+	return pid && pid !== process.pid && started && started === startOf(pid) ? pid : undefined;
 }
 
 /** The latest session of a relay that can be resumed. */

@@ -5,7 +5,7 @@ import { parentFile } from "../../shared/session-link.ts";
 import { type Relay, save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf } from "../../shared/text.ts";
-import { register } from "./registry.ts";
+import { register, startOf } from "./registry.ts";
 import { describeRelay, latestRelay } from "./state.ts";
 
 export const RELAY_DESCRIPTION = "Let agents hand a task on by themselves, within limits";
@@ -18,6 +18,7 @@ export class Relays {
 	readonly #pi: ExtensionAPI;
 	/** Whether this pi holds the folder's registration, or was refused it. */
 	#claim: "none" | "held" | "refused" = "none";
+	#started: string | undefined;
 	#hasJustEnded = false;
 
 	constructor(pi: ExtensionAPI) {
@@ -43,13 +44,21 @@ export class Relays {
 
 	/** Takes the folder for this session's relay. Resolves to the process id of another pi that has it. */
 	async claim(ctx: ExtensionContext): Promise<number | undefined> {
-		if (this.#claim === "held") return undefined;
 		const { sessionManager: manager } = ctx;
 		const parent = latestRelay(ctx)?.relay.step ? parentFile(manager) : undefined;
 		const sessions = [manager.getSessionFile(), parent].filter((path) => path !== undefined);
-		const owner = await register(ctx.cwd, { sessions, pid: process.pid, wasMentioned: false, wasDiscarded: false });
+		this.#started ??= startOf(process.pid);
+		const self = { pid: process.pid, started: this.#started };
+		const owner = await register(ctx.cwd, { sessions, ...self, wasMentioned: false, wasDiscarded: false });
 		this.#claim = owner ? "refused" : "held";
 		return owner;
+	}
+
+	/** The agent has answered without handing off. If pi exits now, nothing was interrupted. */
+	async finish(ctx: ExtensionContext, relay: Relay): Promise<void> {
+		const state = describeRelay(relay);
+		tell(ctx, `The agent stopped without handing off (${state}). The relay stays on until /handoff-relay --off.`);
+		await register(ctx.cwd, { wasMentioned: true });
 	}
 
 	async release(cwd: string, wasDiscarded = false): Promise<void> {

@@ -28,6 +28,12 @@ export function latestRelay(ctx: ExtensionContext): LoggedRelay | undefined {
 	return { relay: { ...relay, spent }, entryId: entry.id, movedTo: successor?.path };
 }
 
+/** The last thing that the agent did was to finish a reply. */
+export function hasAnswered(ctx: ExtensionContext): boolean {
+	const last = ctx.sessionManager.getBranch().findLast((entry) => entry.type === "message")?.message;
+	return last?.role === "assistant" && last.stopReason === "stop";
+}
+
 /** Replies, tool results, compactions and side calls all carry their usage under the same name. */
 function costOf(entry: SessionEntry): number {
 	const holder = entry.type === "message" ? entry.message : entry;
