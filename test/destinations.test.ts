@@ -169,7 +169,7 @@ test("a bad destination is refused before any money is spent", async () => {
 		"--cwd nowhere": /folder \S+nowhere does not exist/,
 		"--cwd README.md": /is not a folder/,
 		"--out nowhere/brief.md": /folder \S+nowhere does not exist/,
-		"--out README.md": /not a brief of pi-handoff's/,
+		"--out README.md": /not a brief that was exported here/,
 		"--out README.md/brief.md": /cannot be written \(ENOTDIR\)/,
 		"--out .": /is a folder/,
 		"--out a.md --stay": /--out does not go with --stay/,

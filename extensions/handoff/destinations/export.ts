@@ -1,26 +1,25 @@
 /** The whole brief as Markdown, for a colleague or another agent: in a file, on the clipboard, or both. */
-import { existsSync, mkdtempSync, statSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { copyToClipboard, type ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { checkWritable, readText, replaceFile } from "../../shared/files.ts";
+import { dirname, join } from "node:path";
+import { copyToClipboard, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
+import { checkWritable, replaceFile } from "../../shared/files.ts";
 import { maskAndStripEscapes } from "../../shared/mask.ts";
-import { absolutePath } from "../../shared/session-lookup.ts";
+import { Cancelled } from "../../shared/reply.ts";
 import type { Brief } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { messageOf, paragraphs, shortNumber, tokens } from "../../shared/text.ts";
+import { messageOf, paragraphs, plain, shortNumber, tokens } from "../../shared/text.ts";
 import { unansweredSection } from "../brief/draft.ts";
+import { typedPath } from "../commands/words.ts";
 import type { Destination } from "../core/request.ts";
 
-/** The first line of an export, by which a later one knows that it may replace the file. */
-const MARK = "<!-- pi-handoff brief";
-const FORMAT = 1;
 /** No brief is this large, so such a file need not be read. */
 const MOST_BYTES = 2 ** 21;
 
-export function exported(ctx: ExtensionContext, out: string | undefined, copy: boolean): Destination {
-	const path = out && absolutePath(out, ctx.cwd);
-	if (path) checkTarget(path);
+export async function exported(ctx: ExtensionContext, out: string | undefined, copy: boolean): Promise<Destination> {
+	const path = out && typedPath(out, ctx.cwd);
+	const agreed = path && (await askToReplace(ctx, path));
 	return {
 		leaves: false,
 		canQuery: false,
@@ -29,9 +28,11 @@ export function exported(ctx: ExtensionContext, out: string | undefined, copy: b
 			const subject = `The brief (${shortNumber(tokens(text))} tokens)`;
 			try {
 				if (path) {
-					// Somebody may have made the file while the notes were written.
-					checkTarget(path);
+					if (workIn(path) && workIn(path) !== agreed)
+						throw new Error(`${path} has just changed, so it is left as it is.`);
 					replaceFile(path, text);
+					mkdirSync(dirname(receiptFor(text)), { recursive: true });
+					writeFileSync(receiptFor(text), "");
 					tell(ctx, `${subject} is in ${path}.`);
 				}
 				if (copy) {
@@ -48,14 +49,31 @@ export function exported(ctx: ExtensionContext, out: string | undefined, copy: b
 	};
 }
 
-function checkTarget(path: string): void {
-	if (existsSync(path)) {
-		const stats = statSync(path);
-		if (stats.isDirectory()) throw new Error(`${path} is a folder; name a file, such as HANDOFF.md.`);
-		const isOurs = stats.isFile() && stats.size < MOST_BYTES && readText(path).trimStart().startsWith(MARK);
-		if (!isOurs) throw new Error(`${path} exists and is not a brief of pi-handoff's, so it is left alone.`);
-	}
+/** An empty file, named by an export's hash. By it we know an unedited export, which needs no mark of its own. */
+function receiptFor(text: string): string {
+	// git and editors change line endings unasked.
+	return join(getAgentDir(), "handoff-exports", createHash("sha256").update(plain(text).trim()).digest("hex"));
+}
+
+/** Nothing if replacing the file loses nobody's work, and otherwise the time of its last change. */
+function workIn(path: string): number | undefined {
+	const stats = existsSync(path) ? statSync(path) : undefined;
+	if (!stats) return undefined;
+	if (!stats.isFile()) throw new Error(`${path} is a folder or a device; name a file, such as HANDOFF.md.`);
+	const isExport = stats.size < MOST_BYTES && existsSync(receiptFor(readFileSync(path, "utf8")));
+	return isExport || stats.size === 0 ? undefined : stats.ctimeMs;
+}
+
+/** Resolves to the work that the user has agreed to lose, if any. */
+async function askToReplace(ctx: ExtensionContext, path: string): Promise<number | undefined> {
+	const work = workIn(path);
 	checkWritable(path);
+	if (!work) return undefined;
+	const problem = plain(`${path} was edited, or is not a brief that was exported here.`);
+	const advice = "It is left as it is; name another file, or delete this one.";
+	if (!ctx.hasUI) throw new Error(`${problem} ${advice}`);
+	if ((await ctx.ui.select(problem, ["Keep it", "Replace it"])) === "Replace it") return work;
+	throw new Cancelled(`${problem} ${advice}`);
 }
 
 function markdownOf({ goal, notes, record, unanswered }: Brief, cwd: string): string {
@@ -63,5 +81,5 @@ function markdownOf({ goal, notes, record, unanswered }: Brief, cwd: string): st
 	const origin = `Handed off on ${day} from a session of the pi coding agent in \`${cwd}\`. The heading above is the goal.`;
 	const written = notes && `# Notes\nWritten by a model, which may be wrong.\n\n${notes}`;
 	const open = unansweredSection(unanswered);
-	return `${maskAndStripEscapes(paragraphs(`${MARK}, format ${FORMAT} -->\n# ${goal}`, origin, written, open, record))}\n`;
+	return `${maskAndStripEscapes(paragraphs(`# ${goal}`, origin, written, open, record))}\n`;
 }

@@ -84,7 +84,7 @@ export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: 
 		if (forwarded) await restoreModel(pi, ctx);
 		const request: Request = {
 			origin: "command",
-			destination: destinationOf(pi, ctx, flags),
+			destination: await destinationOf(pi, ctx, flags),
 			start: go,
 			goal,
 			writer,
@@ -120,7 +120,11 @@ export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: 
 	});
 }
 
-function destinationOf(pi: ExtensionAPI, ctx: ExtensionCommandContext, { out, copy, stay, cwd }: Given): Destination {
+async function destinationOf(
+	pi: ExtensionAPI,
+	ctx: ExtensionCommandContext,
+	{ out, copy, stay, cwd }: Given,
+): Promise<Destination> {
 	if (out || copy) return exported(ctx, out, copy ?? false);
 	const folder = cwd === undefined ? undefined : otherFolder(ctx, cwd);
 	if (stay) return sideSession(pi, ctx, folder);
