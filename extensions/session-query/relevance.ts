@@ -49,6 +49,7 @@ export async function scorePassages(
 		const isWord = words.includes(found.term);
 		const weight = weightOf(found, layout) * (isWord ? 1 : PHRASE_WEIGHT);
 		if (isWord) wholeWeight += weight;
+		if (found.texts.length === 0) continue;
 		const own = new Float32Array(passages.length);
 		mark(own, found, weight);
 		const near = withNeighbours(own, layout);

@@ -5,7 +5,7 @@ import { getLatestCompactionEntry } from "@earendil-works/pi-coding-agent";
 import type { SessionRef } from "../shared/facts.ts";
 import { pacer } from "../shared/pacer.ts";
 import { tagOf } from "../shared/reference.ts";
-import { damageNote, liveSession, readSession, stampOf } from "../shared/session-file.ts";
+import { checkFile, damageNote, liveSession, readSession } from "../shared/session-file.ts";
 import { locate } from "../shared/session-link.ts";
 import { findSession, projectSessions } from "../shared/session-lookup.ts";
 import { stepsOfEntries } from "../shared/steps.ts";
@@ -45,8 +45,10 @@ function located({ id, path }: SessionRef, holder: string | undefined): SessionR
 }
 
 async function load(lookup: Lookup, { id, path }: SessionRef): Promise<History> {
-	if (path)
-		return cached(path, await stampOf(path), async () => historyOf(await readSession(path, lookup.signal), lookup));
+	if (path) {
+		const { size, mtimeMs } = checkFile(path);
+		return cached(path, `${size} ${mtimeMs}`, async () => historyOf(await readSession(path, lookup.signal), lookup));
+	}
 	const session = unsaved.get(id);
 	if (!session) throw new Error(`Session ${id} was not saved, and is no longer in memory.`);
 	return cached(id, "ended", () => historyOf(session, lookup));

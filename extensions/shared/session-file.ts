@@ -2,7 +2,8 @@
  * Reads a session without ever writing it, which `SessionManager.open` would do. Damaged lines are counted and
  * skipped, and the history on both sides of them is kept. A torn last line is only a write in progress.
  */
-import { readFile, stat } from "node:fs/promises";
+import { readFileSync, type Stats, statSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import {
 	type ExtensionContext,
 	migrateSessionEntries,
@@ -15,6 +16,8 @@ import { pacer } from "./pacer.ts";
 import { counted } from "./text.ts";
 
 export const MAX_MEGABYTES = 200;
+/** Waiting for so small a file takes longer than reading it, and a project has thousands. */
+const SMALL_BYTES = 2 ** 20;
 const BLANK_BYTES = [...Buffer.from(" \t\r\n")];
 
 export interface Session {
@@ -32,27 +35,24 @@ export function liveSession({ sessionManager: manager }: ExtensionContext): Sess
 	return { ref, header, entries: manager.getEntries(), leafId: manager.getLeafId() ?? undefined, damaged: 0 };
 }
 
-/** Checks that `path` can be read as a session, and returns a stamp that changes when the file does. */
-export async function stampOf(path: string): Promise<string> {
-	const stats = await stat(path).catch((error: NodeJS.ErrnoException) => {
-		throw error.code === "ENOENT"
-			? new Error(`Session file ${path} does not exist; it may have been moved or deleted.`)
-			: error;
-	});
+/** Checks that `path` can be read as a session. */
+export function checkFile(path: string): Stats {
+	const stats = statSync(path, { throwIfNoEntry: false });
+	if (!stats) throw new Error(`Session file ${path} does not exist; it may have been moved or deleted.`);
 	if (!stats.isFile()) throw new Error(`${path} is ${stats.isDirectory() ? "a folder, " : ""}not a session file.`);
 	if (stats.size > MAX_MEGABYTES * 2 ** 20)
 		throw new Error(`${path} is larger than the ${MAX_MEGABYTES} MB limit for session files.`);
-	return `${stats.size}:${stats.mtimeMs}`;
+	return stats;
 }
 
 export async function readSession(path: string, signal?: AbortSignal): Promise<Session> {
-	await stampOf(path);
+	const bytes = checkFile(path).size < SMALL_BYTES ? readFileSync(path) : await readFile(path, { signal });
 	const pause = pacer(signal);
 	const entries: SessionEntry[] = [];
 	let header: SessionHeader | undefined;
 	let damaged = 0;
 	let endsTorn = false;
-	for (const line of linesOf(await readFile(path, { signal }))) {
+	for (const line of linesOf(bytes)) {
 		for (const value of parseLine(line)) {
 			if (isHeader(value)) header ??= value;
 			else if (isEntry(value)) entries.push(value);

@@ -4,7 +4,7 @@ import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@e
 import { nameOf, switchModel } from "../../shared/models.ts";
 import { processSlot } from "../../shared/process-slot.ts";
 import { Cancelled } from "../../shared/reply.ts";
-import { stampOf } from "../../shared/session-file.ts";
+import { checkFile } from "../../shared/session-file.ts";
 import { parentFile } from "../../shared/session-link.ts";
 import { messageOf } from "../../shared/text.ts";
 import type { CustomMessage } from "../brief/draft.ts";
@@ -42,7 +42,7 @@ export function parentOf(ctx: ExtensionCommandContext): string {
 
 export async function goTo(ctx: ExtensionCommandContext, path: string, forwarded?: ForwardedCommand): Promise<void> {
 	// pi would open a missing file as an empty session.
-	await stampOf(path);
+	checkFile(path);
 	if (
 		!ctx.isIdle() &&
 		ctx.hasUI &&
