@@ -5,13 +5,14 @@ import { Handoffs } from "./handoff/core/handoffs.ts";
 import { registerLifecycle } from "./handoff/core/lifecycle.ts";
 import { COMMAND_DESCRIPTION } from "./handoff/core/run.ts";
 import { Authorship } from "./handoff/inbox/authorship.ts";
+import { Inbox } from "./handoff/inbox/inbox.ts";
 import { markNotesEffects } from "./handoff/neighbours/before-notes.ts";
 import { carryState } from "./handoff/neighbours/carry.ts";
 import { prepareNeighbours } from "./handoff/neighbours/prepare.ts";
 import { watchSubagents } from "./handoff/neighbours/subagents.ts";
 import { waitForUserShell } from "./handoff/neighbours/user-shell.ts";
 import { registerRelay } from "./handoff/relay/relay.ts";
-import { registerArrival } from "./handoff/successor/arrival.ts";
+import { watchWaitingDraft } from "./handoff/successor/arrival.ts";
 import { keepSystemPromptFirst } from "./handoff/successor/system-prompt.ts";
 import { guardLoops } from "./handoff/triggers/loop-guard.ts";
 import { registerThresholds } from "./handoff/triggers/threshold.ts";
@@ -33,11 +34,11 @@ export default function handoff(pi: ExtensionAPI): void {
 
 	keepSystemPromptFirst(pi);
 
-	// Input meets these three in this order, and each may keep it from the next.
 	const authorship = new Authorship();
-	const handoffs = new Handoffs(pi, authorship);
-	registerLifecycle(pi, handoffs, authorship);
-	registerArrival(pi, handoffs, authorship);
+	const inbox = new Inbox(pi, authorship);
+	const handoffs = new Handoffs(pi, inbox);
+	registerLifecycle(pi, handoffs, inbox);
+	inbox.listen({ holder: (message) => handoffs.holderOf(message), admit: watchWaitingDraft(pi, handoffs) });
 	authorship.markMessages(pi);
 
 	// pi completes `/hand` to the command that was registered first.

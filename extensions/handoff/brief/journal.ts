@@ -3,22 +3,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { locate } from "../../shared/session-link.ts";
-import { type Arrival, allOf, arrivalOf, type Brief, dataOf, type Link, type Message } from "../../shared/stored.ts";
+import { type Arrival, allOf, arrivalOf, type Brief, dataOf, type Link } from "../../shared/stored.ts";
 
 /** The start of a line that pi wrote for a user message. */
 const USER_MESSAGE_LINE = /^\{"type":"message",[^{\n]*\{"role":"user"/m;
-
-export function heldFor(id: string, entries: SessionEntry[]): Message[] {
-	return allOf("handoff-held", entries).flatMap((held) => (held.id === id ? held.message : []));
-}
-
-/** Handoffs that held input and then died before they had a brief. */
-export function interruptedIds(entries: SessionEntry[]): string[] {
-	const settled = new Set(
-		[...allOf("handoff-brief", entries), ...allOf("handoff-returned", entries)].map(({ id }) => id),
-	);
-	return [...new Set(allOf("handoff-held", entries).map(({ id }) => id))].filter((id) => !settled.has(id));
-}
 
 /** The successors of the session in `file` that have a file, oldest first. pi writes one at the first message. */
 export function linksOf(entries: SessionEntry[], file: string | undefined): Link[] {

@@ -6,10 +6,8 @@ import { Cancelled } from "../../shared/reply.ts";
 import type { Message } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf } from "../../shared/text.ts";
-import { heldFor } from "../brief/journal.ts";
 import { type CacheState, watchCache } from "../brief/notes/cache-state.ts";
-import type { Authorship } from "../inbox/authorship.ts";
-import { HeldInput } from "../inbox/inbox.ts";
+import type { Gates, Inbox } from "../inbox/inbox.ts";
 import type { Job } from "./job.ts";
 import { Busy, type Participant, type Phase, Refused, type Request } from "./request.ts";
 import { RunControl } from "./run.ts";
@@ -17,9 +15,8 @@ import { RunControl } from "./run.ts";
 const crossing = processSlot<Job>("crossing");
 
 export class Handoffs {
-	readonly held: HeldInput;
 	readonly #pi: ExtensionAPI;
-	readonly #authorship: Authorship;
+	readonly #inbox: Inbox;
 	readonly #cache: CacheState;
 	readonly #participants: Participant[] = [];
 	#job: Job | undefined;
@@ -28,11 +25,10 @@ export class Handoffs {
 	#outcome = Promise.resolve(false);
 	#isClosed = false;
 
-	constructor(pi: ExtensionAPI, authorship: Authorship) {
+	constructor(pi: ExtensionAPI, inbox: Inbox) {
 		this.#pi = pi;
-		this.#authorship = authorship;
+		this.#inbox = inbox;
 		this.#cache = watchCache(pi);
-		this.held = new HeldInput(pi, authorship);
 		this.#job = crossing.take();
 	}
 
@@ -61,19 +57,22 @@ export class Handoffs {
 		const { performHandoff } = await loadNow(() => import("./perform.ts"));
 		if (this.#isClosed) throw new Cancelled();
 		if (this.job) throw new Busy("A handoff is already in progress; /handoff --cancel stops it.");
-		const [pi, participants] = [this.#pi, this.#participants];
+		const [pi, inbox, participants] = [this.#pi, this.#inbox, this.#participants];
 		const request = participants.reduce((each, { adjust }) => adjust?.(each, ctx) ?? each, given);
 		const plan = planHandoff(pi, ctx, request);
 		for (const participant of participants) participant.check?.(plan, ctx);
 
-		const job = new Job(plan, heldFor(plan.id, ctx.sessionManager.getEntries()), (progress) => {
-			for (const participant of participants) participant.onProgress?.(progress, ctx);
+		if (request.resume) inbox.reopen(plan.id, ctx);
+		const job = new Job(plan, (progress) => {
+			const held = inbox.heldBy(plan.id);
+			for (const participant of participants) participant.onProgress?.({ ...progress, held }, ctx);
 		});
 		const run = new RunControl(pi, job.signal, (queued) => {
-			for (const message of this.#authorship.splitQueued(queued)) this.#hold(job, message);
+			inbox.holdQueued(plan.id, queued);
+			job.refresh();
 		});
 		[this.#job, this.#run] = [job, run];
-		this.#outcome = performHandoff({ pi, job, run, participants, cache: this.#cache }, ctx).then(
+		this.#outcome = performHandoff({ pi, job, run, inbox, participants, cache: this.#cache }, ctx).then(
 			() => {
 				if (job.phase !== "over") this.#finishHere(job);
 				return true;
@@ -86,13 +85,12 @@ export class Handoffs {
 		return job;
 	}
 
-	/** Holds a message if a handoff is at a point where the session must not get it. */
-	tryToHold(message: Message): boolean {
+	/** The handoff, if it is at a point where the session must not get this message. */
+	holderOf(message: Message): ReturnType<Gates["holder"]> {
 		const { job } = this;
 		// An extension's input is held even while waiting, or its loop would never let the handoff begin.
-		if (!job || (job.phase === "waiting" && message.byUser && !this.#run?.isStopped)) return false;
-		this.#hold(job, message);
-		return true;
+		if (!job || (job.phase === "waiting" && message.byUser && !this.#run?.isStopped)) return undefined;
+		return { id: job.plan.id, onHeld: () => job.refresh() };
 	}
 
 	/** Whether a compaction would be wasted, or would pull the context from under the writer. */
@@ -145,10 +143,10 @@ export class Handoffs {
 		if (failure) tell(ctx, failure, "error");
 		else if (cause instanceof Cancelled) tell(ctx, `Handoff cancelled.${advice}`);
 
-		if (isSaved) return;
 		const workGoesOn = !ctx.isIdle() && !this.#run?.isStopped && (job.plan.inFlight || !job.hasTakenOver);
-		if (workGoesOn && !isLeaving) void this.held.send(job.plan.id, job.held);
-		else this.held.returnToEditor(ctx, job.plan.id, job.held);
+		if (isSaved) this.#inbox.draft(job.plan.id);
+		else if (workGoesOn && !isLeaving) void this.#inbox.deliver(job.plan.id);
+		else this.#inbox.returnToEditor(job.plan.id, ctx);
 	}
 
 	/** The session shuts down: for this handoff's own switch, or for something else that cancels it. */
@@ -161,13 +159,9 @@ export class Handoffs {
 		this.#isClosed = true;
 	}
 
-	#hold(job: Job, message: Message): void {
-		if (job.hold(message) && job.phase !== "crossing") this.held.save(job.plan.id, message);
-	}
-
 	/** The brief went elsewhere and the session goes on, so it gets what was sent meanwhile. */
 	#finishHere(job: Job): void {
 		job.finish();
-		void this.held.send(job.plan.id, job.held);
+		void this.#inbox.deliver(job.plan.id);
 	}
 }

@@ -1,5 +1,5 @@
 /**
- * The handoff in progress: its phase, the input that it holds, and its cancellation.
+ * The handoff in progress: its phase and its cancellation.
  *
  * - waiting: the session goes on, and a person's input goes to it.
  * - writing: the brief is being made. All input is held from here on.
@@ -7,7 +7,6 @@
  * - crossing: the parent is shut down and the successor is not ready, so pi must not be touched.
  */
 import { Cancelled } from "../../shared/reply.ts";
-import type { Message } from "../../shared/stored.ts";
 import type { JobProgress, Phase, Plan } from "./request.ts";
 
 export class Job {
@@ -16,17 +15,14 @@ export class Job {
 	readonly takenOver: Promise<void>;
 	readonly #takeOver = Promise.withResolvers<void>();
 	readonly #ended = new AbortController();
-	readonly #held: Message[];
-	readonly #heldWhileCrossing: Message[] = [];
 	readonly #missedCommands: string[] = [];
-	readonly #show: (progress: JobProgress) => void;
+	readonly #show: (progress: Omit<JobProgress, "held">) => void;
 	#phase: Phase = "waiting";
 	#detail = "";
 	#hasTakenOver = false;
 
-	constructor(plan: Plan, held: Message[], show: (progress: JobProgress) => void) {
+	constructor(plan: Plan, show: (progress: Omit<JobProgress, "held">) => void) {
 		this.plan = plan;
-		this.#held = held;
 		this.#show = show;
 		this.takenOver = this.#takeOver.promise;
 		// A typed handoff has nobody who waits for this.
@@ -40,15 +36,6 @@ export class Job {
 	/** Aborted when the job ends early. Whatever resumes after a wait checks it before it touches pi again. */
 	get signal(): AbortSignal {
 		return this.#ended.signal;
-	}
-
-	get held(): readonly Message[] {
-		return this.#held;
-	}
-
-	/** The part of `held` that came when there was no session to save it in. */
-	get heldWhileCrossing(): readonly Message[] {
-		return this.#heldWhileCrossing;
 	}
 
 	/** Commands that arrived while there was no session to run them in. */
@@ -71,13 +58,9 @@ export class Job {
 		this.#takeOver.resolve();
 	}
 
-	/** Returns whether the message is new. An extension's loop sends the same nudge after every run. */
-	hold(message: Message): boolean {
-		if (!message.byUser && this.#held.some(({ text }) => text === message.text)) return false;
-		this.#held.push(message);
-		if (this.#phase === "crossing") this.#heldWhileCrossing.push(message);
-		else this.#report();
-		return true;
+	/** Shows the progress again, if there is a session to show it in. */
+	refresh(): void {
+		if (this.#phase !== "crossing") this.#report();
 	}
 
 	missCommand(command: string): void {
@@ -101,6 +84,6 @@ export class Job {
 	}
 
 	#report(failure?: string): void {
-		this.#show({ plan: this.plan, phase: this.#phase, detail: this.#detail, held: this.#held, failure });
+		this.#show({ plan: this.plan, phase: this.#phase, detail: this.#detail, failure });
 	}
 }

@@ -7,37 +7,24 @@ import { tell } from "../../shared/tell.ts";
 import { recoverThinking } from "../../shared/thinking.ts";
 import { freshUnsentBrief } from "../brief/journal.ts";
 import { nameOfSuccessor } from "../brief/name.ts";
-import type { Authorship } from "../inbox/authorship.ts";
+import type { Inbox } from "../inbox/inbox.ts";
 import type { Handoffs } from "./handoffs.ts";
 import type { Job } from "./job.ts";
 import { onRetryCancelled } from "./run.ts";
 
-export function registerLifecycle(pi: ExtensionAPI, handoffs: Handoffs, authorship: Authorship): void {
+export function registerLifecycle(pi: ExtensionAPI, handoffs: Handoffs, inbox: Inbox): void {
 	/** The job whose own switch has been let through. */
 	let switching: Job | undefined;
 
 	pi.on("session_start", ({ reason, previousSessionFile }, ctx) => {
 		const branch = ctx.sessionManager.getBranch();
 		recoverThinking(pi, branch);
-		handoffs.held.recover(ctx, reason === "fork");
+		inbox.recover(ctx, reason === "fork");
 		const brief = freshUnsentBrief(ctx);
 		// Whoever comes straight from that draft knows.
 		if (brief && !allOf("handoff-link", branch).some(({ path }) => path === previousSessionFile)) {
 			tell(ctx, `The handoff to "${nameOfSuccessor(brief)}" was never sent. /handoff --resume reopens it.`, "warning");
 		}
-	});
-
-	// pi still calls this handler between the parent's shutdown and the successor's start, with a stale context.
-	pi.on("input", (event, ctx) => {
-		const { text, images = [], source } = event;
-		if (source !== "extension") handoffs.held.onUserSpoke();
-		const { job, isClosed } = handoffs;
-		if (!job && !isClosed) return undefined;
-		const message = { text, images, byUser: isClosed ? source !== "extension" : authorship.isByUser(event, ctx) };
-		if (job) return handoffs.tryToHold(message) ? { action: "handled" } : undefined;
-		if (!message.byUser) return undefined;
-		handoffs.held.keepStray(message);
-		return { action: "handled" };
 	});
 
 	// The log would not show this stop, and the request would pass for one that is still open.
@@ -60,7 +47,7 @@ export function registerLifecycle(pi: ExtensionAPI, handoffs: Handoffs, authorsh
 
 	pi.on("session_shutdown", ({ reason }, ctx) => {
 		handoffs.close(ctx, handoffs.phase === "switching" && (reason === "new" || reason === "resume"));
-		if (reason === "quit") handoffs.held.saveEditorAgain();
+		inbox.close(reason === "quit", handoffs.job?.plan.id);
 	});
 
 	hideStaleTriggers(pi);

@@ -21,7 +21,7 @@ import { writeInLoop } from "../brief/notes/agent-writer.ts";
 import { composeAsk } from "../brief/notes/ask.ts";
 import type { CacheState } from "../brief/notes/cache-state.ts";
 import { writeAside } from "../brief/notes/model-writer.ts";
-import { saveInClosedParent } from "../inbox/inbox.ts";
+import type { Inbox } from "../inbox/inbox.ts";
 import type { Job } from "./job.ts";
 import type { Participant } from "./request.ts";
 import { hasQueuedResult, type RunControl } from "./run.ts";
@@ -32,12 +32,13 @@ export interface Handoff {
 	pi: ExtensionAPI;
 	job: Job;
 	run: RunControl;
+	inbox: Inbox;
 	participants: readonly Participant[];
 	cache: CacheState;
 }
 
 export async function performHandoff(handoff: Handoff, first: ExtensionContext): Promise<void> {
-	const { pi, job, run, participants } = handoff;
+	const { pi, job, run, inbox, participants } = handoff;
 	const { plan } = job;
 	const { destination } = plan;
 
@@ -74,11 +75,12 @@ export async function performHandoff(handoff: Handoff, first: ExtensionContext):
 		ctx: command,
 		brief,
 		start: plan.start || !command.hasUI,
-		held: () => (destination.leaves ? [...job.held] : []),
+		ready: () => inbox.ready(),
+		held: () => (destination.leaves ? inbox.heldBy(plan.id) : []),
 		prepareSuccessor: (successor) => Object.assign({}, successor.arrival, ...additions.map((add) => add(successor))),
 		arrive(next) {
 			job.finish();
-			saveInClosedParent(parentFile, plan.id, job.heldWhileCrossing);
+			inbox.draft(plan.id, parentFile);
 			for (const missed of job.missedCommands)
 				tell(next, `Not run, as the session was switching: ${missed}`, "warning");
 		},

@@ -62,6 +62,8 @@ export interface Delivery {
 	ctx: ExtensionCommandContext;
 	brief: Brief;
 	start: boolean;
+	/** Resolves when the images of held input are resized. */
+	ready: () => Promise<void>;
 	/** The input held so far. It grows until `arrive` is called. */
 	held: () => Message[];
 	/** Lets the participants add to a successor's log, and returns its arrival as they leave it. */

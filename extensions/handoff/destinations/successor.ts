@@ -70,9 +70,10 @@ function withImages(text: string, images: Message["images"]): CustomMessageEntry
 /** Puts the draft in the editor, or sends it. */
 export async function startSuccessor(next: SuccessorContext, delivery: Delivery): Promise<void> {
 	// A run that an extension has started is being stopped, and a draft sent into it would be lost.
+	await delivery.ready();
 	await next.waitForIdle();
-	delivery.arrive(next);
 	const messages = draftMessages(delivery);
+	delivery.arrive(next);
 	const { draft } = composeDraft(delivery.brief, messages);
 	const images = messages.flatMap((message) => message.images);
 	const report = (error: unknown): void => tell(next, `The draft was not sent: ${messageOf(error)}`, "error");

@@ -41,13 +41,13 @@ export class Authorship {
 		return inputs.map(({ text, byUser }) => ({ text, images: [], byUser }));
 	}
 
-	/** Call this after the hooks that may swallow input have been added. */
+	/** Notes input that is on its way to the session. */
+	expect({ text, streamingBehavior }: Omit<Input, "byUser">, byUser: boolean): void {
+		this.#pending.push({ text, streamingBehavior, byUser });
+		this.#vouched = this.#vouched.filter((each) => !text.includes(each));
+	}
+
 	markMessages(pi: ExtensionAPI): void {
-		pi.on("input", (event, ctx) => {
-			const { text, streamingBehavior } = event;
-			this.#pending.push({ text, streamingBehavior, byUser: this.isByUser(event, ctx) });
-			this.#vouched = this.#vouched.filter((each) => !text.includes(each));
-		});
 		pi.on("message_end", ({ message }) => {
 			const sender = message.role === "user" && this.#senderOf(contentText(message.content));
 			return sender ? { message: { ...message, [SENDER_FIELD]: sender } } : undefined;

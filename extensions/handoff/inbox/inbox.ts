@@ -1,51 +1,113 @@
-/** Input that a handoff held and did not take along. It is saved in the log, and goes back to the session or the user. */
+/** The owner of input that the session must not get yet, and the one hook that may keep input from it. */
 import { randomUUID } from "node:crypto";
-import { type ExtensionAPI, type ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, InputEventResult } from "@earendil-works/pi-coding-agent";
 import { processSlot } from "../../shared/process-slot.ts";
-import { FORMAT_VERSION, type Message, type Stored, save } from "../../shared/stored.ts";
+import { type Message, type Stored, save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { paragraphs, plain } from "../../shared/text.ts";
 import { extensionInput, imageMessage } from "../brief/draft.ts";
-import { heldFor, interruptedIds } from "../brief/journal.ts";
 import type { Authorship } from "./authorship.ts";
+import { resize } from "./images.ts";
+import { heldFor, interruptedIds, saveInClosedSession } from "./log.ts";
 
-const strays = processSlot<Message[]>("strays");
-
-/** Adds held input to a parent that has shut down. Otherwise it would be lost with a draft that is not sent. */
-export function saveInClosedParent(path: string | undefined, id: string, held: readonly Message[]): void {
-	if (!path || held.length === 0) return;
-	try {
-		const parent = SessionManager.open(path);
-		for (const message of held) parent.appendCustomEntry("handoff-held", { version: FORMAT_VERSION, id, message });
-	} catch {
-		// The text is in the draft, and an error in a switch would end the terminal UI.
-	}
+/** A message is "held" until it is "drafted" into a brief, "delivered" to the session or "returned" to the editor. */
+interface Item {
+	/** The id of the handoff that holds it, under which it is logged. */
+	id: string;
+	message: Message;
+	state: "held" | "drafted" | "delivered" | "returned";
+	/** It is not, if it came between two sessions. */
+	isLogged: boolean;
+	resized: Promise<void>;
 }
 
-export class HeldInput {
+/** What may stand between input and the session, in the order in which it is asked. */
+export interface Gates {
+	/** The handoff that wants to hold this message. */
+	holder: (message: Message) => { id: string; onHeld: () => void } | undefined;
+	admit: (message: Message, ctx: ExtensionContext) => Promise<InputEventResult | undefined>;
+}
+
+/** Holds what a person sends between two sessions when no handoff does. */
+const STRAY = "stray";
+const handedOver = processSlot<{ items: Item[]; crossing?: string }>("inbox");
+
+export class Inbox {
 	readonly #pi: ExtensionAPI;
 	readonly #authorship: Authorship;
-	/** What was put back in the editor since a person last spoke. */
-	#inEditor: Message[] = [];
+	/** Shared with the previous session's inbox, whose hook pi calls until this session has started. */
+	#items: Item[];
+	/** The handoff that opens this session. What it holds belongs in its parent's log. */
+	readonly #crossing: string | undefined;
+	#isClosed = false;
 
 	constructor(pi: ExtensionAPI, authorship: Authorship) {
 		this.#pi = pi;
 		this.#authorship = authorship;
+		const previous = handedOver.take();
+		[this.#items, this.#crossing] = [previous?.items ?? [], previous?.crossing];
 	}
 
-	save(id: string, message: Message): void {
-		this.#log("handoff-held", { id, message });
+	listen({ holder, admit }: Gates): void {
+		this.#pi.on("input", async (event, ctx) => {
+			const { text, images = [], source } = event;
+			// Whoever speaks has dealt with what was returned to the editor.
+			if (source !== "extension") for (const item of this.#in("returned")) item.state = "delivered";
+			// Once the session is closed, `ctx` throws.
+			const byUser = this.#isClosed ? source !== "extension" : this.#authorship.isByUser(event, ctx);
+			const message = { text, images, byUser };
+			const handoff = holder(message);
+			if (handoff || (this.#isClosed && byUser)) {
+				this.hold(handoff?.id ?? STRAY, message, this.#isClosed ? undefined : ctx);
+				handoff?.onHeld();
+				return { action: "handled" };
+			}
+			if (this.#isClosed) return undefined;
+			const result = await admit(message, ctx);
+			if (result?.action !== "handled") this.#authorship.expect({ ...event, ...result }, byUser);
+			return result;
+		});
 	}
 
-	/** What a person sends between two sessions would go to the one that has shut down. The next one gives it back. */
-	keepStray(message: Message): void {
-		strays.put([...(strays.take() ?? []), message]);
+	heldBy(id: string): Message[] {
+		return this.#in("held", id).map(({ message }) => message);
+	}
+
+	/** Resolves when every held image has its final size. */
+	async ready(): Promise<void> {
+		for (const { resized } of this.#items) await resized;
+	}
+
+	hold(id: string, message: Message, ctx?: ExtensionContext): void {
+		// An extension's loop sends the same nudge after every run.
+		if (!message.byUser && this.heldBy(id).some(({ text }) => text === message.text)) return;
+		const isLogged = !this.#isClosed && id !== this.#crossing;
+		this.#items.push({ id, message, state: "held", isLogged, resized: resize(message, this.#pi, ctx) });
+		if (isLogged) this.#log("handoff-held", { id, message });
+	}
+
+	/** Holds what the terminal UI gave back from its queue when a run was stopped. */
+	holdQueued(id: string, joined: string): void {
+		for (const message of this.#authorship.splitQueued(joined)) this.hold(id, message);
+	}
+
+	/** Holds again what the log has for a handoff that is resumed, or was interrupted. */
+	reopen(id: string, ctx: ExtensionContext): void {
+		for (const message of heldFor(id, ctx.sessionManager.getEntries()))
+			this.#items.push({ id, message, state: "held", isLogged: true, resized: resize(message, this.#pi, ctx) });
+	}
+
+	/** The messages belong to a saved brief now. `parent` is its closed session, which gets those that it has missed. */
+	draft(id: string, parent?: string): void {
+		for (const item of this.#in("held", id)) {
+			item.state = "drafted";
+			if (!item.isLogged) saveInClosedSession(parent, "handoff-held", { id, message: item.message });
+		}
 	}
 
 	/** For a session that goes on. */
-	async send(id: string, held: readonly Message[]): Promise<void> {
-		if (held.length > 0) this.#log("handoff-returned", { id });
-		for (const { text, images, byUser } of held) {
+	async deliver(id: string): Promise<void> {
+		for (const { text, images, byUser } of this.release(id, "delivered")) {
 			if (byUser) this.#authorship.vouchFor(text);
 			const options = { deliverAs: "steer", expandPromptTemplates: byUser && this.#isTemplate(text) } as const;
 			this.#pi.sendUserMessage([{ type: "text", text }, ...images], options);
@@ -55,8 +117,8 @@ export class HeldInput {
 	}
 
 	/** Without an editor, the messages stay in the log for the next start that has one. */
-	returnToEditor(ctx: ExtensionContext, id: string, held: readonly Message[]): void {
-		if (!ctx.hasUI || held.length === 0) return;
+	returnToEditor(id: string, ctx: ExtensionContext): void {
+		const held = ctx.hasUI ? this.release(id, "returned") : [];
 		const own = held.filter(({ byUser }) => byUser);
 		const text = plain(paragraphs(...own.map((message) => message.text))).trim();
 		// pi would run editor text that starts with either sign.
@@ -68,36 +130,45 @@ export class HeldInput {
 		for (const message of held) {
 			if (!message.byUser) this.#pi.sendMessage(extensionInput(message), { triggerTurn: false });
 		}
-		this.#log("handoff-returned", { id });
-		this.#inEditor.push(...own);
 	}
 
-	onUserSpoke(): void {
-		this.#inEditor = [];
-	}
-
-	/** Quitting first aborts the run, which returns held input to an editor that is about to close. */
-	saveEditorAgain(): void {
-		const id = randomUUID();
-		for (const message of this.#inEditor) this.save(id, message);
+	/** Takes a handoff's messages out of the log's keeping, since they reach this session in another way. */
+	release(id: string, state: Item["state"]): Message[] {
+		const items = this.#in("held", id);
+		if (items.length > 0) this.#log("handoff-returned", { id });
+		for (const item of items) item.state = state;
+		return items.map(({ message }) => message);
 	}
 
 	/** For a session that opens: gives back stray input, and what was held when pi died in a handoff. */
 	recover(ctx: ExtensionContext, isFork: boolean): void {
-		const stray = strays.take();
-		if (stray) {
-			this.returnToEditor(ctx, randomUUID(), stray);
+		if (this.heldBy(STRAY).length > 0) {
+			this.returnToEditor(STRAY, ctx);
 			tell(ctx, "What you sent while the session was switching is back in the editor.", "warning");
 		}
-		const entries = ctx.sessionManager.getEntries();
-		for (const id of ctx.hasUI ? interruptedIds(entries) : []) {
+		for (const id of ctx.hasUI ? interruptedIds(ctx.sessionManager.getEntries()) : []) {
+			this.reopen(id, ctx);
 			// A fork copies held input, but not the later entry which says that it was returned.
-			if (isFork) this.#log("handoff-returned", { id });
+			if (isFork) this.release(id, "delivered");
 			else {
-				this.returnToEditor(ctx, id, heldFor(id, entries));
+				this.returnToEditor(id, ctx);
 				tell(ctx, "A handoff was interrupted. What you typed during it is back in the editor.", "warning");
 			}
 		}
+	}
+
+	/** `crossing` is the handoff that goes on in the next session. */
+	close(isQuitting: boolean, crossing: string | undefined): void {
+		// Quitting first aborts the run, which returns held input to an editor that is about to close.
+		const id = randomUUID();
+		for (const { message } of isQuitting ? this.#in("returned") : []) if (message.byUser) this.hold(id, message);
+		this.#items = crossing ? this.#in("held", crossing) : [];
+		this.#isClosed = true;
+		handedOver.put({ items: this.#items, crossing });
+	}
+
+	#in(state: Item["state"], id?: string): Item[] {
+		return this.#items.filter((item) => item.state === state && (id === undefined || item.id === id));
 	}
 
 	/** Input is held before pi expands a prompt template or a skill. Nothing else may be taken for a command. */

@@ -1,4 +1,4 @@
-/** In a successor whose draft has not been sent: it gets its model and tools, and only a person may start it. */
+/** The owner of a draft that waits: the session gets its model and tools, and only a person may start it. */
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { isModelOnCommandLine, nameOf, switchModel } from "../../shared/models.ts";
 import { type Arrival, namesParent } from "../../shared/stored.ts";
@@ -7,11 +7,12 @@ import { messageOf, paragraphs } from "../../shared/text.ts";
 import { extensionInput } from "../brief/draft.ts";
 import { waitingArrival } from "../brief/journal.ts";
 import type { Handoffs } from "../core/handoffs.ts";
-import type { Authorship } from "../inbox/authorship.ts";
+import type { Gates } from "../inbox/inbox.ts";
 import { clearDraftHint, placeDraft } from "./editor.ts";
 import { KEPT, stopWakingRuns } from "./waking.ts";
 
-export function registerArrival(pi: ExtensionAPI, handoffs: Handoffs, authorship: Authorship): void {
+/** Returns what decides on input while a draft waits. */
+export function watchWaitingDraft(pi: ExtensionAPI, handoffs: Handoffs): Gates["admit"] {
 	let reason: SessionStartEvent["reason"] = "startup";
 	/** Why the session is not on the model that its brief was meant for, until the user has chosen or insisted. */
 	let modelProblem: string | undefined;
@@ -34,12 +35,14 @@ export function registerArrival(pi: ExtensionAPI, handoffs: Handoffs, authorship
 		modelProblem = undefined;
 	});
 
-	pi.on("input", async (event, ctx) => {
+	stopWakingRuns(pi);
+
+	return async (message, ctx) => {
 		const arrival = waitingArrival(ctx);
 		if (!arrival) return undefined;
-		const { text, images = [] } = event;
-		if (!authorship.isByUser(event, ctx)) {
-			pi.sendMessage(extensionInput({ text, images, byUser: false }), { triggerTurn: false });
+		const { text, images } = message;
+		if (!message.byUser) {
+			pi.sendMessage(extensionInput(message), { triggerTurn: false });
 			tell(ctx, KEPT);
 			return { action: "handled" };
 		}
@@ -53,9 +56,7 @@ export function registerArrival(pi: ExtensionAPI, handoffs: Handoffs, authorship
 		// Without an editor, nothing else would bring a side session its draft.
 		if (ctx.hasUI || namesParent(text)) return undefined;
 		return { action: "transform", text: paragraphs(arrival.draft, text), images };
-	});
-
-	stopWakingRuns(pi);
+	};
 }
 
 /** Returns the problem, if none of the brief's models can be had. */
