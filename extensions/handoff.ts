@@ -9,6 +9,7 @@ import { Inbox } from "./handoff/inbox/inbox.ts";
 import { markNotesEffects } from "./handoff/neighbours/before-notes.ts";
 import { carryState } from "./handoff/neighbours/carry.ts";
 import { prepareNeighbours } from "./handoff/neighbours/prepare.ts";
+import { markResumedAsUsed, passOnSideTasks, watchSideTasks } from "./handoff/neighbours/side-tasks.ts";
 import { watchSubagents } from "./handoff/neighbours/subagents.ts";
 import { waitForUserShell } from "./handoff/neighbours/user-shell.ts";
 import { registerRelay } from "./handoff/relay/relay.ts";
@@ -55,7 +56,10 @@ export default function handoff(pi: ExtensionAPI): void {
 	handoffs.join(markNotesEffects(pi));
 	handoffs.join(carryState(pi));
 	handoffs.join(showProgress(pi, handoffs));
+	handoffs.join(passOnSideTasks());
+	watchSideTasks(pi, handoffs);
 	watchSubagents(pi);
+	markResumedAsUsed(pi);
 
 	registerCommand(pi, handoffs, {
 		name: "handoff-import",

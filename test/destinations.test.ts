@@ -66,7 +66,9 @@ test.each(["--stay", "--out brief.md"])("what is sent during %s goes to this ses
 	await writer.reached();
 	await pi.prompt("FOR-THE-PARENT");
 	writer.release();
-	expect((await until(() => requests[2])).conversation).toBe("Start on the parser.\nDone.\nFOR-THE-PARENT");
+	expect((await until(() => requests[2])).conversation).toMatch(
+		/^Start on the parser.\nDone.\n(.*<\/side-task>\n)?FOR-THE-PARENT$/s,
+	);
 	await pi.idle();
 	expect((await pi.hop("/handoff --writer none")).conversation.match(/.*FOR-THE-PARENT/g)).toEqual([
 		"- [user] FOR-THE-PARENT",

@@ -85,6 +85,8 @@ const Arrival = Type.Object({
 	copies: Type.Optional(Type.Number()),
 	/** The parent went on beside this session. */
 	isSide: Type.Optional(Type.Boolean()),
+	/** This is a side task in its parent's folder, or goes on with one. */
+	sharesCheckout: Type.Optional(Type.Boolean()),
 	/** The record took the place of this session's own context. */
 	isHere: Type.Optional(Type.Boolean()),
 	/** The kinds of other extensions' state that came along, and those that did not. */
@@ -143,8 +145,15 @@ const SCHEMAS = {
 	"handoff-stopped": Type.Object({ version }),
 	/** The entries that other extensions wrote because of a turn for notes. */
 	"handoff-notes-effects": Type.Object({ version, ids: strings }),
-	/** A side task that this session took over from its parent, or one whose answer the user has been told of. */
-	"handoff-side-task": Type.Object({ ...Link.properties, importWith: optionalText }),
+	/** A side task of this session's or an ancestor's. With `sessionId`, the user was told here to import that session. */
+	"handoff-side-task": Type.Object({
+		version,
+		id: Type.String(),
+		path: Type.String(),
+		name: Type.String(),
+		state: Type.Enum(["taken", "answered", "imported"]),
+		sessionId: optionalText,
+	}),
 	[RECORD_MESSAGE]: Arrival,
 	[IMPORT_MESSAGE]: Import,
 	[SENDER_FIELD]: Sender,

@@ -62,7 +62,7 @@ export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order:
 		goalByUser: goalAuthor === "user",
 		notes,
 		cwd,
-		...chooseName(goal, session.ref.name, session.entries, session.ref.path),
+		...chooseName(goal, notes, session),
 		room: roomForMessages(reader.model),
 		unanswered: [
 			// These stand only in a draft that waits here, so the record does not have them.

@@ -1,39 +1,70 @@
-/** A successor's name: its goal, led by the name that the user gave an earlier session of the chain. */
-import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+/** A successor's name: what its work is, led by the name that the user gave an earlier session of the chain. */
 import { maskAndStripEscapes } from "../../shared/mask.ts";
-import { arrivalOf, type Brief } from "../../shared/stored.ts";
+import type { Session } from "../../shared/session-file.ts";
+import { locate } from "../../shared/session-link.ts";
+import type { Brief } from "../../shared/stored.ts";
 import { oneLine } from "../../shared/text.ts";
 import { DEFAULT_GOAL } from "./draft.ts";
+import { firstRequestIn, openingOf, outlineOf } from "./family.ts";
 import { linksOf } from "./journal.ts";
 
 const GOAL_TOKENS = 25;
 const TOPIC_TOKENS = 15;
+/** Other branches are looked for from this many hops back. */
+const NEAR_ANCESTORS = 5;
 const NUMBERED = / \((\d+)\)$/;
+/** The templates ask for numbered steps at the end of the notes, the open request first. */
+const FIRST_STEP = /^1[.)] +(.+)/gm;
 
 /** Release 0.1.0 stored no name. */
 export function nameOfSuccessor({ name, goal }: Pick<Brief, "name" | "goal">): string {
 	return name ?? oneLine(maskAndStripEscapes(goal), GOAL_TOKENS);
 }
 
-/** `topic` is the user's own name for the chain. A name that a relative has already is numbered. */
+/**
+ * `topic` is the user's own name for the chain. With no goal, the name is what the parent was about and the next step
+ * in the notes. A name that a relative has already is numbered.
+ */
 export function chooseName(
 	goal: string,
-	parentName: string | undefined,
-	entries: SessionEntry[],
-	file: string | undefined,
-): Pick<Brief, "name" | "topic"> {
-	const arrival = arrivalOf(entries);
-	const parent = parentName && oneLine(maskAndStripEscapes(parentName), TOPIC_TOKENS + GOAL_TOKENS + 5);
-	const isRenamed = parent && parent !== (arrival && nameOfSuccessor(arrival));
-	const topic = isRenamed ? oneLine(parent, TOPIC_TOKENS) : arrival?.topic;
-	const own = [topic, nameOfSuccessor({ goal })].filter(Boolean).join(": ");
-	const base = goal === DEFAULT_GOAL && parent ? parent.replace(NUMBERED, "") : own;
+	notes: string,
+	parent: Session,
+): Pick<Brief, "name" | "topic" | "parentTitle"> {
+	const opening = openingOf(parent.entries);
+	const name = parent.ref.name && oneLine(maskAndStripEscapes(parent.ref.name), TOPIC_TOKENS + GOAL_TOKENS + 5);
+	const isRenamed = name && name !== (opening && nameOfSuccessor(opening));
+	const topic = isRenamed ? oneLine(name, TOPIC_TOKENS) : opening?.topic;
+	const parentTitle = name ? undefined : firstRequestIn(parent.entries);
 
-	const relatives = [...(arrival?.facts.lineage ?? []), ...linksOf(entries, file), { name: parent }];
-	const numbers = relatives.map(({ name = "" }) => {
-		if (name === base) return 1;
-		return name.replace(NUMBERED, "") === base ? Number(name.match(NUMBERED)?.[1]) : 0;
+	const joined = (lead: string | undefined, work: string): string =>
+		[lead && oneLine(lead.replace(/\.$/, ""), TOPIC_TOKENS), nameOfSuccessor({ goal: work })]
+			.filter(Boolean)
+			.join(": ");
+	let base = joined(topic, goal);
+	if (goal === DEFAULT_GOAL) {
+		const subject = name?.replace(NUMBERED, "") || parentTitle;
+		const step = [...notes.matchAll(FIRST_STEP)].at(-1)?.[1]?.replace(/`|\*\*|\.\s*$/g, "");
+		base = step ? joined(topic ?? subject?.split(": ")[0], step) : (subject ?? base);
+	}
+
+	const numbers = [name ?? "", ...namesOfRelatives(parent)].map((taken) => {
+		if (taken === base) return 1;
+		return taken.replace(NUMBERED, "") === base ? Number(taken.match(NUMBERED)?.[1]) : 0;
 	});
 	const highest = Math.max(...numbers);
-	return { name: highest > 0 ? `${base} (${highest + 1})` : base, topic };
+	return { name: highest > 0 ? `${base} (${highest + 1})` : base, topic, parentTitle };
+}
+
+function namesOfRelatives({ ref, entries }: Session): string[] {
+	const lineage = openingOf(entries)?.facts.lineage ?? [];
+	const names = lineage.map(({ name }) => name);
+	const ancestors = lineage.slice(0, NEAR_ANCESTORS).map(({ id, path }) => path && locate({ id, path }, ref.path));
+	const files = new Set([ref.path, ...ancestors]);
+	for (const file of files) {
+		for (const link of linksOf(file === ref.path ? entries : (outlineOf(file) ?? []), file)) {
+			names.push(link.name);
+			files.add(link.path);
+		}
+	}
+	return names.filter((name) => name !== undefined);
 }

@@ -3,12 +3,19 @@ import { mkdirSync, realpathSync, statSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
 import { type ExtensionAPI, type ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
 import { checkWritable, replaceFile } from "../../shared/files.ts";
+import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { customSessionDir } from "../../shared/session-lookup.ts";
-import { save } from "../../shared/stored.ts";
+import { type Brief, save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
+import { clip, paragraphs, tagged } from "../../shared/text.ts";
+import { DEFAULT_GOAL } from "../brief/draft.ts";
+import { nameOfSuccessor } from "../brief/name.ts";
 import { typedPath } from "../commands/words.ts";
 import type { Delivery, Destination } from "../core/request.ts";
 import { fillSuccessor, startSuccessor, VETOED } from "./successor.ts";
+
+const TAKEN_MESSAGE = "handoff-task-taken";
+const TASK_TOKENS = 200;
 
 /** Resolves `--cwd`. Nothing if that is this session's own folder. */
 export function otherFolder(ctx: ExtensionContext, given: string): string | undefined {
@@ -27,8 +34,12 @@ export function sideSession(pi: ExtensionAPI, ctx: ExtensionContext, cwd: string
 		canQuery: true,
 		cwd,
 		async deliver(delivery) {
-			const { ctx } = delivery;
+			const { ctx, brief } = delivery;
 			const { path, id } = write(delivery, true);
+			// `pi --continue` opens the file that changed last, and that must not be one which nobody has opened.
+			utimesSync(path, 0, 0);
+			const content = takenNotice(brief, cwd);
+			pi.sendMessage({ customType: TAKEN_MESSAGE, content, display: false }, { triggerTurn: false });
 			// A long path is wrapped, and then hard to copy. pi finds an id only among this folder's usual sessions.
 			const canUseId = ctx.mode === "tui" && !cwd && !customSessionDir(ctx);
 			const short = canUseId ? `\nOr, in this folder: pi --session ${id}` : "";
@@ -45,6 +56,16 @@ export function sessionInFolder(pi: ExtensionAPI, ctx: ExtensionContext, cwd: st
 /** A successor that has a file already, although its draft was never sent. */
 export function existingSession(path: string, cwd: string | undefined): Destination {
 	return { leaves: true, canQuery: true, cwd, deliver: (delivery) => switchTo(path, delivery) };
+}
+
+function takenNotice(brief: Brief, cwd: string | undefined): string {
+	const task =
+		brief.goal === DEFAULT_GOAL ? nameOfSuccessor(brief) : clip(maskAndStripEscapes(brief.goal), TASK_TOKENS);
+	const where = cwd ?? "this same checkout, so files may change; leave its changes alone";
+	return paragraphs(
+		`The user gave this task to another agent, in a side session. Do not do it, or offer to. That agent works in ${where}. The user can import its result later.`,
+		tagged("side-task", task),
+	);
 }
 
 function openingCommand(path: string): string {
@@ -76,8 +97,6 @@ function prepareFile(
 			path,
 			[manager.getHeader(), ...manager.getEntries()].map((line) => `${JSON.stringify(line)}\n`).join(""),
 		);
-		// `pi --continue` opens the file that changed last, and that must not be one which nobody has opened.
-		utimesSync(path, 0, 0);
 		save(pi, "handoff-link", { id: delivery.brief.id, path, name: delivery.brief.name, isSide });
 		return { path, id: manager.getSessionId() };
 	};

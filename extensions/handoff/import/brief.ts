@@ -3,7 +3,7 @@ import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-c
 import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { sessionModel } from "../../shared/models.ts";
 import { quote } from "../../shared/quote.ts";
-import { branchOf, damageNote, readSession } from "../../shared/session-file.ts";
+import { branchOf, damageNote } from "../../shared/session-file.ts";
 import { stepsOfEntries } from "../../shared/steps.ts";
 import { FORMAT_VERSION, IMPORT_MESSAGE, type Import } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
@@ -11,7 +11,7 @@ import { paragraphs, tagged } from "../../shared/text.ts";
 import { recordBudget } from "../brief/build.ts";
 import { condense, wholeTranscript } from "../brief/notes/condense.ts";
 import { buildRecord } from "../brief/record/record.ts";
-import { stepsSinceSplit } from "./history.ts";
+import { describeSource, readLatestHop, stepsSinceSplit } from "./history.ts";
 import { markdownHistory } from "./markdown.ts";
 import { withNotes } from "./notes.ts";
 
@@ -37,8 +37,9 @@ export function importMarkdown(pi: ExtensionAPI, ctx: ExtensionCommandContext, {
 }
 
 export async function importSession(pi: ExtensionAPI, ctx: ExtensionCommandContext, order: ImportOrder): Promise<void> {
-	const { path, focus, signal } = order;
-	const source = await readSession(path, signal);
+	const { focus, signal } = order;
+	const source = await readLatestHop(ctx, order.path, signal);
+	const { path } = source.ref;
 	signal.throwIfAborted();
 	if (source.ref.id === ctx.sessionManager.getSessionId()) throw new Error("That is the current session.");
 	const damage = damageNote(source);
@@ -54,6 +55,7 @@ export async function importSession(pi: ExtensionAPI, ctx: ExtensionCommandConte
 	const addHistory = (history: string, cost: number): void =>
 		add(pi, preface, focus, tagged("imported-session", history), {
 			source: source.ref,
+			...describeSource(source, steps),
 			upTo: entries.at(-1)?.id,
 			cost,
 		});

@@ -10,6 +10,7 @@ import { itemsOf, pathsStartingWith } from "../commands/completion.ts";
 import { type Command, defineCommand } from "../commands/define.ts";
 import type { Flags } from "../commands/flags.ts";
 import type { Handoffs } from "../core/handoffs.ts";
+import { markImported } from "../neighbours/side-tasks.ts";
 import { cancelHint, lastLines, onInterrupt, showLines } from "../views/widget.ts";
 import { importMarkdown, importSession } from "./brief.ts";
 import { cleanCache } from "./cache.ts";
@@ -91,7 +92,9 @@ export function importCommand(pi: ExtensionAPI, handoffs: Handoffs): Command {
 				signal.throwIfAborted();
 				if (clean) return tell(ctx, `Removed ${counted(cleanCache((await readSession(path)).ref.id), "cached file")}.`);
 				const order = { path, focus, signal, onText };
-				return MARKDOWN_FILE.test(path) ? importMarkdown(pi, ctx, order) : importSession(pi, ctx, order);
+				if (MARKDOWN_FILE.test(path)) return importMarkdown(pi, ctx, order);
+				await importSession(pi, ctx, order);
+				markImported(pi, ctx, path);
 			});
 		},
 	});

@@ -1,10 +1,24 @@
 /** Which steps of another session an import covers. */
 
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { branchOf, readSession, type Session } from "../../shared/session-file.ts";
 import { locate } from "../../shared/session-link.ts";
 import { type Step, stepsOfEntries } from "../../shared/steps.ts";
-import { allOf, arrivalOf, IMPORT_MESSAGE } from "../../shared/stored.ts";
+import { allOf, IMPORT_MESSAGE, type Import } from "../../shared/stored.ts";
+import { oneLine } from "../../shared/text.ts";
+import { firstRequestIn, hopsFrom, openingOf } from "../brief/family.ts";
+
+const RESULT_TOKENS = 150;
+
+/** A side task's result is in the session that it last handed off to. Any other session is taken as it is named. */
+export async function readLatestHop(ctx: ExtensionContext, path: string, signal: AbortSignal): Promise<Session> {
+	const named = await readSession(path, signal);
+	const opening = openingOf(named.entries);
+	const isSideTask = (opening?.isSide || opening?.sharesCheckout) && !ownLine(ctx).has(named.ref.id);
+	const latest = isSideTask ? hopsFrom(path).at(-1) : undefined;
+	return latest && latest !== path ? readSession(latest, signal) : named;
+}
 
 /**
  * If `source` stems from this session or from one of its ancestors, the steps since then or since its last import,
@@ -17,30 +31,42 @@ export async function stepsSinceSplit(
 	branch: SessionEntry[],
 	signal: AbortSignal,
 ): Promise<Step[] | undefined> {
-	const ancestors = arrivalOf(ctx.sessionManager.getEntries())?.facts.lineage ?? [];
-	const known = new Set([ctx.sessionManager.getSessionId(), ...ancestors.map(({ id }) => id)]);
-	const lineage = arrivalOf(source.entries)?.facts.lineage ?? [];
+	const known = ownLine(ctx);
+	const lineage = openingOf(source.entries)?.facts.lineage ?? [];
 	const split = lineage.findIndex(({ id }) => known.has(id));
 	if (split < 0 || known.has(source.ref.id)) return undefined;
-	// An import that has been compacted away no longer counts.
-	const earlier = allOf(IMPORT_MESSAGE, ctx.sessionManager.buildContextEntries());
-	const ends = earlier.flatMap((each) => (each.source?.id === source.ref.id && each.upTo) || []);
-	const imported = branch.findLastIndex(({ id }) => ends.includes(id));
-	if (imported >= 0) return stepsOfEntries(branch).filter(({ at }) => at > imported);
-
-	const branches = [branch];
+	const hops = [{ id: source.ref.id, branch }];
 	for (const { id, path = "" } of lineage.slice(0, split)) {
 		const between = await readSession(locate({ id, path }, source.ref.path), signal).catch(() =>
 			signal.throwIfAborted(),
 		);
 		if (!between) return undefined;
-		branches.unshift(branchOf(between));
+		hops.unshift({ id, branch: branchOf(between) });
 	}
-	return branches.flatMap((entries, hop) =>
-		stepsOfEntries(entries).filter((step) => {
+
+	// An import that has been compacted away no longer counts.
+	const earlier = allOf(IMPORT_MESSAGE, ctx.sessionManager.buildContextEntries());
+	const ends = new Set(earlier.map(({ source, upTo }) => `${source?.id} ${upTo}`));
+	const imported = hops.map(({ id, branch }) => branch.findLastIndex((entry) => ends.has(`${id} ${entry.id}`)));
+	const first = imported.findLastIndex((at) => at >= 0);
+	return hops.flatMap(({ branch }, hop) =>
+		stepsOfEntries(branch).filter((step) => {
+			if (hop < first || step.at <= (imported[hop] ?? -1)) return false;
 			if (step.kind !== "summary") return true;
 			// The first notes were written here. Later ones tell of the side task.
 			return step.source !== "record" && (step.source !== "notes" || hop > 0);
 		}),
 	);
+}
+
+/** What an import's card shows. */
+export function describeSource({ entries }: Session, steps: Step[]): Pick<Import, "title" | "result"> {
+	const reply = steps.findLast((step) => step.kind === "agent" && step.isClosing)?.text;
+	return { title: firstRequestIn(entries), result: reply && oneLine(maskAndStripEscapes(reply), RESULT_TOKENS) };
+}
+
+/** The ids of this session and its ancestors. */
+function ownLine({ sessionManager }: ExtensionContext): Set<string> {
+	const ancestors = openingOf(sessionManager.getEntries())?.facts.lineage ?? [];
+	return new Set([sessionManager.getSessionId(), ...ancestors.map(({ id }) => id)]);
 }

@@ -2,7 +2,11 @@
 import { existsSync } from "node:fs";
 import { type ExtensionContext, SessionSelectorComponent } from "@earendil-works/pi-coding-agent";
 import { absolutePath, findSession, sessionLoaders, titleOf } from "../../shared/session-lookup.ts";
+import { plain } from "../../shared/text.ts";
+import { openSideTasks } from "../neighbours/side-tasks.ts";
 import { MARKDOWN_FILE } from "./markdown.ts";
+
+const ANOTHER = "Another session…";
 
 /** A name with spaces needs quotes only when a focus follows it. */
 export async function splitSource(
@@ -23,7 +27,17 @@ export async function splitSource(
 	return { path: await find(quoted ?? word).catch((error) => Promise.reject(whole ?? error)), focus };
 }
 
+/** Side tasks are offered first, the newest one that has answered at the top. */
 export async function pickSession(ctx: ExtensionContext): Promise<string | undefined> {
+	const tasks = openSideTasks(ctx).reverse();
+	if (tasks.length === 0 || !ctx.hasUI) return pickAnySession(ctx);
+	tasks.sort((a, b) => Number(b.state === "answered") - Number(a.state === "answered"));
+	const labels = tasks.map(({ name, state }) => `${plain(name)} (${state === "answered" ? state : "no answer yet"})`);
+	const choice = await ctx.ui.select("Import which side task?", [...labels, ANOTHER]);
+	return choice === ANOTHER ? pickAnySession(ctx) : tasks[labels.indexOf(choice ?? "")]?.path;
+}
+
+async function pickAnySession(ctx: ExtensionContext): Promise<string | undefined> {
 	const [project, all] = sessionLoaders(ctx);
 	const current = ctx.sessionManager.getSessionFile();
 	if (ctx.mode === "tui") {

@@ -1,19 +1,16 @@
 /** The sessions around this one, as a tree of names. */
-
-import { existsSync, readFileSync } from "node:fs";
-import { type ExtensionContext, parseSessionEntries, type SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { tagOf } from "../../shared/reference.ts";
 import { locate } from "../../shared/session-link.ts";
-import { arrivalOf } from "../../shared/stored.ts";
+import { allOf, RECORD_MESSAGE } from "../../shared/stored.ts";
 import { counted, oneLine } from "../../shared/text.ts";
+import { firstRequestIn, openingOf, outlineOf } from "../brief/family.ts";
 import { describeSuccessor, successorsOf } from "../brief/successors.ts";
 
 /** Each way from this session. */
 const LEVELS_SHOWN = 5;
 const NAME_TOKENS = 16;
-/** The only lines of another session that the tree needs. Parsing all of them would take a second for a long one. */
-const OUTLINE = /^\{"type":"(?:session_info"|custom","customType":"handoff-(?:link|brief)").*/gm;
 
 interface Node {
 	label: string;
@@ -23,16 +20,19 @@ interface Node {
 export function drawChain({ sessionManager }: ExtensionContext): string[] {
 	const entries = sessionManager.getEntries();
 	const file = sessionManager.getSessionFile();
-	const lineage = arrivalOf(entries)?.facts.lineage ?? [];
-	const own = nameIn(entries) ?? `session ${tagOf({ id: sessionManager.getSessionId() })}`;
-	let tree: Node = { label: `${own}  ← you are here`, children: descendants(entries, file, LEVELS_SHOWN) };
+	const lineage = openingOf(entries)?.facts.lineage ?? [];
+	const own = nameIn(entries) ?? firstRequestIn(entries) ?? `session ${tagOf({ id: sessionManager.getSessionId() })}`;
+	const inPlace = allOf(RECORD_MESSAGE, sessionManager.getBranch()).filter(({ isHere }) => isHere).length;
+	const mark = `  ← you are here${inPlace > 0 ? `, after ${counted(inPlace, "handoff")} in place` : ""}`;
+	let tree: Node = { label: own + mark, children: descendants(entries, file, LEVELS_SHOWN) };
 	/** The handoff that made the session at the top of the tree so far. */
-	let child = { id: arrivalOf(entries)?.id, path: file };
+	let child = { id: openingOf(entries)?.id, path: file };
 
 	for (const ancestor of lineage.slice(0, LEVELS_SHOWN)) {
 		const place = ancestor.path && locate({ id: ancestor.id, path: ancestor.path }, file);
 		const outline = outlineOf(place);
-		const name = nameIn(outline ?? []) ?? shown(ancestor.name) ?? `session ${tagOf(ancestor)}`;
+		const name =
+			nameIn(outline ?? []) ?? shown(ancestor.name) ?? firstRequestIn(outline ?? []) ?? `session ${tagOf(ancestor)}`;
 		const siblings = successorsOf(outline ?? [], place)
 			.filter(({ id, path }) => id !== child.id && path !== child.path)
 			.map((sibling) => ({ label: describeSuccessor({ ...sibling, name: shown(sibling.name) ?? "" }), children: [] }));
@@ -53,11 +53,6 @@ function descendants(entries: SessionEntry[], file: string | undefined, levels: 
 			children: descendants(outline, successor.path, levels - 1),
 		};
 	});
-}
-
-function outlineOf(path: string | undefined): SessionEntry[] | undefined {
-	if (!path || !existsSync(path)) return undefined;
-	return parseSessionEntries(readFileSync(path, "utf8").match(OUTLINE)?.join("\n") ?? "") as SessionEntry[];
 }
 
 function nameIn(entries: SessionEntry[]): string | undefined {
