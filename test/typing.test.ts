@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { started } from "./support/fixtures.ts";
+import { reply, user, writeSession } from "./support/sessions.ts";
 import { entriesOf } from "./support/world.ts";
 
 test("a flag without its dashes calls no model: it is done, or the user is told what to type", async () => {
@@ -59,4 +60,23 @@ test("--out and --cwd find the path that was meant", async () => {
 	}
 	await pi.draft('/handoff --writer none go on --cwd @"My Notes/"');
 	expect(entriesOf((await pi.state()).sessionFile)[0].cwd).toBe(join(world.project, "My Notes"));
+});
+
+test("/handoff-import finds the path that was meant, and keeps the focus", async () => {
+	const { pi, world } = await started();
+	const path = world.write("project/My Notes/bob's plan.md", "THE-PLAN");
+	const session = writeSession(world, "old work", [user("OLD-WORK"), reply("Done.")]);
+	const cases = [
+		[`@"My Notes/bob's plan.md"`, path],
+		["My\\ Notes/bob\\'s\\ plan.md", path],
+		[`'${path.replace("'", "'\\''")}'`, path],
+		[session.replace(" ", "\\ "), session],
+		[pathToFileURL(session), session],
+	];
+	for (const [at, [typed, meant]] of cases.entries()) {
+		await pi.call({ type: "new_session" });
+		await pi.prompt(`/handoff-import ${typed} part ${at}`);
+		const { conversation } = await pi.say("Go on.");
+		expect([conversation.includes(meant), conversation.includes(`focus: part ${at}`)], typed).toEqual([true, true]);
+	}
 });

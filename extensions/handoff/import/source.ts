@@ -1,8 +1,9 @@
 /** Finding what to import: from the command's text, or from a list. */
 import { existsSync } from "node:fs";
 import { type ExtensionContext, SessionSelectorComponent } from "@earendil-works/pi-coding-agent";
-import { absolutePath, findSession, sessionLoaders, titleOf } from "../../shared/session-lookup.ts";
+import { findSession, sessionLoaders, titleOf } from "../../shared/session-lookup.ts";
 import { plain } from "../../shared/text.ts";
+import { leadingWord, typedPath } from "../commands/words.ts";
 import { openSideTasks } from "../neighbours/side-tasks.ts";
 import { MARKDOWN_FILE } from "./markdown.ts";
 
@@ -14,17 +15,23 @@ export async function splitSource(
 	text: string,
 	signal: AbortSignal,
 ): Promise<{ path: string; focus: string }> {
-	const [, quote, quoted, word = "", focus = ""] = text.match(/^(?:(["'])(.+?)\1|(\S+))\s*(.*)$/s) ?? [];
-	const find = async (name: string): Promise<string> =>
-		MARKDOWN_FILE.test(name) ? absolutePath(name.replace(/^@/, ""), ctx.cwd) : findSession(ctx, name, signal);
+	const { word, length } = leadingWord(text);
+	const focus = text.slice(length).trim();
+	const find = async (name: string): Promise<string> => {
+		if (MARKDOWN_FILE.test(name)) return typedPath(name, ctx.cwd);
+		return findSession(ctx, /\.jsonl$/i.test(name) ? typedPath(name, ctx.cwd) : name, signal);
+	};
 	const isIdOrPath = /^[\da-f-]{8,}$|\.jsonl$/i.test(word) || MARKDOWN_FILE.test(word);
 	// A focus may itself end in a file's name.
 	const mayBeWhole =
-		!quote && focus && !isIdOrPath && (!MARKDOWN_FILE.test(text) || existsSync(absolutePath(text, ctx.cwd)));
+		word.length === length &&
+		focus &&
+		!isIdOrPath &&
+		(!MARKDOWN_FILE.test(text) || existsSync(typedPath(text, ctx.cwd)));
 	const whole = mayBeWhole ? await find(text).catch((error: Error) => error) : undefined;
 	if (typeof whole === "string") return { path: whole, focus: "" };
 	signal.throwIfAborted();
-	return { path: await find(quoted ?? word).catch((error) => Promise.reject(whole ?? error)), focus };
+	return { path: await find(word).catch((error) => Promise.reject(whole ?? error)), focus };
 }
 
 /** Side tasks are offered first, the newest one that has answered at the top. */
