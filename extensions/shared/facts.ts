@@ -13,17 +13,22 @@ export type SessionRef = Static<typeof SessionRef>;
  * plan rather than a report of finished work. A "question" and its "answer" went through a tool that asks the user.
  * `detail` completes the label of its author, and `ref` is its reference for `session_query`.
  */
-const Speech = Type.Object({
+const ConversationItem = Type.Object({
 	kind: Type.Enum(["user", "reply", "proposal", "question", "answer", "notes", "extension"]),
 	text: Type.String(),
 	detail: optionalText,
 	ref: optionalText,
 });
-export type Speech = Static<typeof Speech>;
+export type ConversationItem = Static<typeof ConversationItem>;
 
 /** A command's latest run. `ending` is its exit code or the like, and `runs` how often its kind of command was run. */
-const Run = Type.Object({ command: Type.String(), ending: Type.String(), output: Type.String(), runs: Type.Number() });
-export type Run = Static<typeof Run>;
+const CommandRun = Type.Object({
+	command: Type.String(),
+	ending: Type.String(),
+	output: Type.String(),
+	runs: Type.Number(),
+});
+export type CommandRun = Static<typeof CommandRun>;
 
 const sinceVersion1 = {
 	modified: strings,
@@ -38,8 +43,8 @@ const sinceVersion1 = {
 /** The conversation and the commands run oldest first; files, folders, skills and sessions newest first. */
 export const Facts = Type.Object({
 	...sinceVersion1,
-	conversation: Type.Array(Speech),
-	commands: Type.Array(Run),
+	conversation: Type.Array(ConversationItem),
+	commands: Type.Array(CommandRun),
 	/** Where commands were run, other than in the project's own folder. */
 	folders: strings,
 	skills: strings,
@@ -61,7 +66,7 @@ export function upgradeFacts(old: unknown): Facts | undefined {
 	const { words, checks, ...unchanged } = old;
 	return {
 		...unchanged,
-		conversation: words.flatMap(({ text, asked }): Speech[] => [
+		conversation: words.flatMap(({ text, asked }): ConversationItem[] => [
 			...(asked ? [{ kind: "question", text: asked } as const] : []),
 			{ kind: "user", text },
 		]),
@@ -73,7 +78,7 @@ export function upgradeFacts(old: unknown): Facts | undefined {
 	};
 }
 
-export function isUsers({ kind }: Speech): boolean {
+export function isUsers({ kind }: ConversationItem): boolean {
 	return kind === "user" || kind === "answer";
 }
 

@@ -5,9 +5,9 @@ import { quote } from "../../../shared/quote.ts";
 import { fullText, labelOf, type Step } from "../../../shared/steps.ts";
 import { clip, paragraphs, tagged, tokens } from "../../../shared/text.ts";
 import { factsOfSteps } from "../record/facts.ts";
-import { layOut } from "../record/layout.ts";
-import { isTodoCall } from "../record/sections/todos.ts";
+import { layOut } from "../record/page.ts";
 import { SECTIONS } from "../record/sections.ts";
+import { isTodoCall } from "../record/todos.ts";
 
 /** About a tenth of a long session, which keeps a cold handoff under a quarter of the cost of sending it whole. */
 const MOST_TOKENS = 12_000;

@@ -6,13 +6,13 @@ import { callsOf, type Step, stepsOfEntries } from "../../../shared/steps.ts";
 import { arrivalOf, importsOf } from "../../../shared/stored.ts";
 import { changedFilesOf, readBy } from "../../../shared/touched-files.ts";
 import { carriedSpeeches } from "./conversation/carried.ts";
-import { speechesOf } from "./conversation/speeches.ts";
+import { speechesOf } from "./conversation-items.ts";
 import type { Source } from "./section.ts";
 import { collectCommands } from "./sections/commands.ts";
-import { projectPath } from "./sections/files.ts";
 import { skillsIn } from "./sections/skills.ts";
-import { openTodos } from "./sections/todos.ts";
 import { foldersEntered } from "./shell.ts";
+import { projectPath } from "./state.ts";
+import { openTodos } from "./todos.ts";
 
 /** More is carried than a record shows, so that one hop through a small model loses nothing for good. */
 const CARRIED = { files: 500, sessions: 100, folders: 20, skills: 10, todos: 50 };

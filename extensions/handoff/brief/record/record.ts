@@ -1,7 +1,7 @@
 /** The record: what code can copy from a session, chosen for the goal and within a budget. */
 import type { ImageContent } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { Facts, Speech } from "../../../shared/facts.ts";
+import type { ConversationItem, Facts } from "../../../shared/facts.ts";
 import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import { referenceTo } from "../../../shared/reference.ts";
 import type { Session } from "../../../shared/session-file.ts";
@@ -9,10 +9,10 @@ import { type Step, stepsOfEntries } from "../../../shared/steps.ts";
 import { paragraphs, tokens } from "../../../shared/text.ts";
 import { bounded, factsOfSession } from "./facts.ts";
 import { readCheckouts } from "./git-state.ts";
-import { layOut } from "./layout.ts";
 import { openRequestImages } from "./open-request.ts";
-import { missingFiles } from "./sections/files.ts";
+import { layOut } from "./page.ts";
 import { SECTIONS } from "./sections.ts";
+import { missingFiles } from "./state.ts";
 
 /** After this long, running processes and remote state may well have changed. */
 const LONG_IDLE_MS = 6 * 3_600_000;
@@ -57,7 +57,8 @@ export async function buildRecord(order: RecordOrder): Promise<BuiltRecord> {
 	const positions = new Map(session.entries.map(({ id }, at) => [id, at]));
 	const referenceOf = ({ at }: Step): string => referenceTo(session.ref, positions.get(entries[at]?.id ?? "") ?? at);
 	const facts = factsOfSession(session, entries, steps, referenceOf);
-	const isShown = ({ kind, text }: Speech): boolean => (kind === "notes" ? !repeats(notes, text) : text !== omit);
+	const isShown = ({ kind, text }: ConversationItem): boolean =>
+		kind === "notes" ? !repeats(notes, text) : text !== omit;
 	const preface = paragraphs(order.preface, idleNote(entries[steps.at(-1)?.at ?? -1]));
 	const body = layOut(SECTIONS, {
 		steps,

@@ -5,7 +5,7 @@ import { type Passage, passagesOf } from "../../../shared/ranking/passages.ts";
 import { type Call, callsOf, fullText, type Step, subjectOf } from "../../../shared/steps.ts";
 import { head, tokens } from "../../../shared/text.ts";
 import { changedBy, editOf } from "../../../shared/touched-files.ts";
-import { holdsFinding, isAsking, isRemark } from "./conversation/speeches.ts";
+import { holdsFinding, isAsking, isRemark } from "./conversation-items.ts";
 import { commandOf, habitsIn } from "./shell.ts";
 
 /** How far back passages are taken from. It is about what a full context window holds, and it bounds the time. */

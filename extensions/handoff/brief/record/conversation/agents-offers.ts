@@ -1,5 +1,5 @@
 /** Replies, earlier notes and what extensions sent, by their age and their bearing on the goal. */
-import { isUsers, type Speech } from "../../../../shared/facts.ts";
+import { type ConversationItem, isUsers } from "../../../../shared/facts.ts";
 import { tokens } from "../../../../shared/text.ts";
 import { type Offer, type Source, WORTH } from "../section.ts";
 import { abridge } from "./abridge.ts";
@@ -47,7 +47,7 @@ export function agentsOffers(source: Source): Offer[] {
 	const choices = choicesIn(goal);
 	const ages = { replies: 0, notes: 0, extensions: 0 };
 
-	function formsOf(speech: Speech, bearing: number): Form[] {
+	function formsOf(speech: ConversationItem, bearing: number): Form[] {
 		const age = ages.replies;
 		const relevance = BONUS.bearing * bearing;
 		if (speech.kind === "notes") {

@@ -1,5 +1,5 @@
 /** How much of the conversation is carried to later hops. */
-import { isUsers, type Speech } from "../../../../shared/facts.ts";
+import { type ConversationItem, isUsers } from "../../../../shared/facts.ts";
 import { tokens } from "../../../../shared/text.ts";
 import { abridge } from "./abridge.ts";
 import { distinctness } from "./distinctness.ts";
@@ -10,10 +10,10 @@ const TOKENS = { usersSide: 30_000, agentsSide: 20_000, eachMessage: 8000, store
 const MERIT = { notes: 0.5, newest: 0.5 };
 
 /** Keeps the user's most distinct messages, and of the rest open plans and notes first, then the newest. */
-export function carriedSpeeches(speeches: Speech[]): Speech[] {
+export function carriedSpeeches(speeches: ConversationItem[]): ConversationItem[] {
 	const distinct = distinctness(speeches);
 	const plans = openPlans(speeches, "");
-	function meritOf(speech: Speech, at: number): number {
+	function meritOf(speech: ConversationItem, at: number): number {
 		// A question goes with its answer.
 		const judged = speech.kind === "question" ? (speeches[at + 1] ?? speech) : speech;
 		const own = distinct.get(judged) ?? plans.get(judged) ?? (judged.kind === "notes" ? MERIT.notes : 0);
@@ -23,7 +23,7 @@ export function carriedSpeeches(speeches: Speech[]): Speech[] {
 		.map((speech, at) => ({ speech, merit: meritOf(speech, at) }))
 		.sort((a, b) => b.merit - a.merit);
 	const room = { ...TOKENS };
-	const kept = new Set<Speech>();
+	const kept = new Set<ConversationItem>();
 	for (const { speech } of ranked) {
 		const side = isUsers(speech) || speech.kind === "question" ? "usersSide" : "agentsSide";
 		const size = Math.min(tokens(speech.text), TOKENS.eachMessage) + TOKENS.storedFields;

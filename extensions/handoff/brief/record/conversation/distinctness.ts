@@ -1,5 +1,5 @@
 /** How little a text resembles others. It tells a standing rule from chores, and a request from a log, in any language. */
-import { isUsers, type Speech } from "../../../../shared/facts.ts";
+import { type ConversationItem, isUsers } from "../../../../shared/facts.ts";
 import { UNSPACED_LETTER } from "../../../../shared/ranking/letters.ts";
 import { sum } from "../../../../shared/text.ts";
 
@@ -18,7 +18,7 @@ export function rarities(texts: string[]): number[] {
 }
 
 /** The rarity of each of the user's messages. One that is repeated word for word counts only the last time. */
-export function distinctness(speeches: Speech[]): Map<Speech, number> {
+export function distinctness(speeches: ConversationItem[]): Map<ConversationItem, number> {
 	const lastOfEach = [...new Map(speeches.filter(isUsers).map((speech) => [speech.text, speech])).values()];
 	const values = rarities(lastOfEach.map(({ text }) => text));
 	return new Map(lastOfEach.map((speech, at) => [speech, values[at] ?? 0]));

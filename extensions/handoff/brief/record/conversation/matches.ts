@@ -1,5 +1,5 @@
 /** How much each message bears on the goal, and by which of its lines. */
-import type { Speech } from "../../../../shared/facts.ts";
+import type { ConversationItem } from "../../../../shared/facts.ts";
 import type { Ranked } from "../../../../shared/ranking/rank.ts";
 import { termsOf } from "../../../../shared/ranking/terms.ts";
 import { sum } from "../../../../shared/text.ts";
@@ -22,7 +22,7 @@ export interface Match {
 }
 
 /** The goal's own terms are scored apart, since the last replies match their own words far better than anything else. */
-export function matchesOf(speeches: Speech[], source: Source): Match[] {
+export function matchesOf(speeches: ConversationItem[], source: Source): Match[] {
 	const outlines = speeches.map(({ text }) => outlineOf(text));
 	const all = bearingOf(
 		outlines.flat().map(({ text }) => text),

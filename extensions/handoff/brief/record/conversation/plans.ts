@@ -1,5 +1,5 @@
 /** Which lists are still open. A goal such as "do 1 and 2" shares no word with the list that it means. */
-import type { Speech } from "../../../../shared/facts.ts";
+import type { ConversationItem } from "../../../../shared/facts.ts";
 import { itemNumbersIn, type Line, outlineOf } from "./outline.ts";
 
 const FEWEST_ITEMS = 2;
@@ -21,8 +21,8 @@ export function choicesIn(text: string): number[] {
 }
 
 /** The messages with a numbered list, and from 0 to 1 how likely each is to be what the work still follows. */
-export function openPlans(speeches: Speech[], goal: string): Map<Speech, number> {
-	const plans = new Map<Speech, number>();
+export function openPlans(speeches: ConversationItem[], goal: string): Map<ConversationItem, number> {
+	const plans = new Map<ConversationItem, number>();
 	const likelihood = { ...LIKELIHOOD };
 	const named = choicesIn(goal);
 	/** Those of the next few requests, nearest first. */
@@ -56,7 +56,7 @@ export function chosenLines(lines: Line[], choices: number[]): Line[] {
 }
 
 /** The text of the items that the goal names by number, from the list that it most likely means. */
-export function itemsNamed(speeches: Speech[], goal: string): string {
+export function itemsNamed(speeches: ConversationItem[], goal: string): string {
 	const choices = choicesIn(goal);
 	if (choices.length === 0) return "";
 	const [[plan] = []] = [...openPlans(speeches, goal)].sort(([, a], [, b]) => b - a);

@@ -1,5 +1,5 @@
 /** The part of a reply without which the user's next message would make no sense. */
-import type { Speech } from "../../../../shared/facts.ts";
+import type { ConversationItem } from "../../../../shared/facts.ts";
 import { tokens } from "../../../../shared/text.ts";
 import type { Line } from "./outline.ts";
 import { choicesIn } from "./plans.ts";
@@ -11,7 +11,7 @@ const QUESTION_MARK = /[?؟][*_)"]*(?:\s|$)|？/;
 const LAST_LINES = 3;
 
 /** The place of the message before or after this one. A goal can answer a reply with a handoff's notes between them. */
-export function neighbourOf(speeches: Speech[], place: number, direction: 1 | -1): number {
+export function neighbourOf(speeches: ConversationItem[], place: number, direction: 1 | -1): number {
 	let at = place + direction;
 	while (speeches[at]?.kind === "notes" || speeches[at]?.kind === "extension") at += direction;
 	return at;

@@ -1,12 +1,12 @@
 /** Commands that recur, in their latest form, since they show how work is checked and committed. And the last few others. */
-import type { Run } from "../../../../shared/facts.ts";
+import type { CommandRun } from "../../../../shared/facts.ts";
 import { maskAndStripEscapes } from "../../../../shared/mask.ts";
 import { type Call, callsOf, type Step } from "../../../../shared/steps.ts";
 import { changedBy } from "../../../../shared/touched-files.ts";
-import { lastLines } from "../lists.ts";
+import { latestSteps } from "../calls.ts";
+import { lastLines } from "../cuts.ts";
 import { type Offer, type Section, WORTH } from "../section.ts";
 import { commandOf, endingOf, fromProject, habitsIn, outputOf, storedForm } from "../shell.ts";
-import { latestSteps } from "./latest.ts";
 
 const MOST = { recurring: 8, recent: 5 };
 /** A run is old once files have changed since, and this many changes and commands have followed it. */
@@ -39,7 +39,7 @@ export const commands: Section = {
 };
 
 /** Oldest first. `earlier` are the commands of previous hops. */
-export function collectCommands(steps: Step[], earlier: Run[]): Run[] {
+export function collectCommands(steps: Step[], earlier: CommandRun[]): CommandRun[] {
 	const allChanges = callsOf(steps).filter((call) => changedBy(call).length > 0).length;
 	// Only the few that are kept are worth masking and cutting, hence `stored`.
 	const all = [
@@ -72,7 +72,7 @@ function runsIn(steps: Step[]): { call: Call; script: Call; changes: number }[] 
 }
 
 /** A command inside a script has no output but the script's. An old outcome would show failures long since fixed. */
-function storedRun(call: Call, script: Call, isOld: boolean): Omit<Run, "runs"> {
+function storedRun(call: Call, script: Call, isOld: boolean): Omit<CommandRun, "runs"> {
 	if (isOld) return { command: storedForm(call), ending: "long ago", output: "" };
 	const output = maskAndStripEscapes(outputOf(call.text ? call : script));
 	const ending = [endingOf(call), call !== script && "in a script"].filter(Boolean).join(", ");

@@ -3,11 +3,11 @@ import type { Ranked } from "../../../../shared/ranking/rank.ts";
 import { subjectOf } from "../../../../shared/steps.ts";
 import { counted, oneLine, tokens } from "../../../../shared/text.ts";
 import { bearingOf, namesIn } from "../bearing.ts";
-import { isRemark } from "../conversation/speeches.ts";
+import { latestSteps } from "../calls.ts";
+import { isRemark } from "../conversation-items.ts";
 import { type Offer, roominess, type Section, type Source, WORTH } from "../section.ts";
 import { fromProject } from "../shell.ts";
 import { type Excerpt, standingExcerpts } from "../standing-text.ts";
-import { latestSteps } from "./latest.ts";
 
 const CANDIDATES = 150;
 const MOST_OFFERS = 30;

@@ -1,6 +1,7 @@
 /** The git state of each checkout that was worked in. It also shows what was changed through the shell. */
+
+import { firstLines, firstPaths } from "../cuts.ts";
 import type { Checkout } from "../git-state.ts";
-import { firstLines, firstPaths } from "../lists.ts";
 import { type Offer, type Section, WORTH } from "../section.ts";
 
 const TOKENS = { summary: 100, changes: 150, stashes: 50, commits: 120, committedFiles: 150 };

@@ -1,8 +1,8 @@
 /** The open items of the agent's todo list. Todo tools put the whole list in their result's details or in their call. */
-import { maskAndStripEscapes } from "../../../../shared/mask.ts";
-import type { Step, ToolStep } from "../../../../shared/steps.ts";
-import { oneLine } from "../../../../shared/text.ts";
-import { type Section, WORTH } from "../section.ts";
+import { maskAndStripEscapes } from "../../../shared/mask.ts";
+import type { Step, ToolStep } from "../../../shared/steps.ts";
+import { oneLine } from "../../../shared/text.ts";
+import { type Section, WORTH } from "./section.ts";
 
 const TODO_TOOL = /todo|(?:^|_)update_?plan$|^task_?(?:create|update|list)$/i;
 const LIST_FIELD = /todo|task|item|plan|step|list/i;

@@ -1,11 +1,11 @@
 /** The last tool calls in order, with the agent's remarks between them. Quoted, and never judged. */
-import { type Call, type Step, subjectOf } from "../../../../shared/steps.ts";
-import { clip } from "../../../../shared/text.ts";
-import { changedBy, editOf, readBy } from "../../../../shared/touched-files.ts";
-import { holdsFinding, isAsking, isRemark } from "../conversation/speeches.ts";
-import { lastLines } from "../lists.ts";
-import { type Offer, roominess, type Section, type Source, WORTH } from "../section.ts";
-import { commandOf, endingOf, fromProject, outputOf, storedForm } from "../shell.ts";
+import { type Call, type Step, subjectOf } from "../../../shared/steps.ts";
+import { clip } from "../../../shared/text.ts";
+import { changedBy, editOf, readBy } from "../../../shared/touched-files.ts";
+import { holdsFinding, isAsking, isRemark } from "./conversation-items.ts";
+import { lastLines } from "./cuts.ts";
+import { type Offer, roominess, type Section, type Source, WORTH } from "./section.ts";
+import { commandOf, endingOf, fromProject, outputOf, storedForm } from "./shell.ts";
 
 /** How many calls are offered, and what is left of a call's worth for each later one. */
 const AFTER_A_REPLY = { calls: 10, fading: 0.88 };

@@ -1,12 +1,12 @@
 /** The conversation of a session, from both sides. */
 import { parseSkillBlock } from "@earendil-works/pi-coding-agent";
-import type { Speech } from "../../../../shared/facts.ts";
-import { maskAndStripEscapes } from "../../../../shared/mask.ts";
-import { argumentLines, type Step, type ToolStep } from "../../../../shared/steps.ts";
-import { PARENT_LABEL } from "../../../../shared/stored.ts";
-import { clip, tokens } from "../../../../shared/text.ts";
-import { changedFilesOf } from "../../../../shared/touched-files.ts";
-import type { Source } from "../section.ts";
+import type { ConversationItem } from "../../../shared/facts.ts";
+import { maskAndStripEscapes } from "../../../shared/mask.ts";
+import { argumentLines, type Step, type ToolStep } from "../../../shared/steps.ts";
+import { PARENT_LABEL } from "../../../shared/stored.ts";
+import { clip, tokens } from "../../../shared/text.ts";
+import { changedFilesOf } from "../../../shared/touched-files.ts";
+import type { Source } from "./section.ts";
 
 /** Matches the end of a tool's name, since MCP servers and packages put their own before it. */
 const ASK_TOOL =
@@ -32,7 +32,7 @@ export function isAsking(step: Step): boolean {
 	return step.kind === "tool" && step.outcome === "ok" && ASK_TOOL.test(step.name);
 }
 
-export function speechesOf(steps: Step[], referenceOf: Source["referenceOf"]): Speech[] {
+export function speechesOf(steps: Step[], referenceOf: Source["referenceOf"]): ConversationItem[] {
 	let hasChangedFiles = false;
 	// Each compaction's summary takes in the one before.
 	const compactions = steps.filter((step) => step.kind === "summary" && step.source === "compaction");
@@ -66,7 +66,7 @@ function withoutReminders(steps: Step[]): Step[] {
 	});
 }
 
-function speechesIn(step: Step, hasChangedFiles: boolean): Speech[] {
+function speechesIn(step: Step, hasChangedFiles: boolean): ConversationItem[] {
 	const { text } = step;
 	switch (step.kind) {
 		case "user": {
@@ -100,7 +100,7 @@ function asTyped(text: string): string {
 	return skill ? `/skill:${skill.name} ${skill.userMessage ?? ""}` : text;
 }
 
-function askedThrough({ name, args, text }: ToolStep): Speech[] {
+function askedThrough({ name, args, text }: ToolStep): ConversationItem[] {
 	return [
 		{ kind: "question", text: argumentLines(args, "").join("\n") },
 		{ kind: "answer", text, detail: `through the tool ${name}` },

@@ -1,8 +1,8 @@
 /** The conversation from both sides: all the user's words, the last reply, and of the rest what still matters. */
-import { counted } from "../../../../shared/text.ts";
-import { agentsOffers } from "../conversation/agents-offers.ts";
-import { usersOffers } from "../conversation/users-offers.ts";
-import type { Section } from "../section.ts";
+import { counted } from "../../../shared/text.ts";
+import { agentsOffers } from "./conversation/agents-offers.ts";
+import { usersOffers } from "./conversation/users-offers.ts";
+import type { Section } from "./section.ts";
 
 export const conversation: Section = {
 	title: "The conversation, oldest first",

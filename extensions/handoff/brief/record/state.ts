@@ -1,10 +1,10 @@
 /** The files that tool calls changed and read. */
 import { existsSync } from "node:fs";
 import { isAbsolute, relative, resolve } from "node:path";
-import type { Facts } from "../../../../shared/facts.ts";
-import { absolutePath } from "../../../../shared/session-lookup.ts";
-import { firstPaths } from "../lists.ts";
-import { type Offer, type Section, WORTH } from "../section.ts";
+import type { Facts } from "../../../shared/facts.ts";
+import { absolutePath } from "../../../shared/session-lookup.ts";
+import { firstPaths } from "./cuts.ts";
+import { type Offer, type Section, WORTH } from "./section.ts";
 
 /** Shares of the budget for a list: what it can count on, and what it may take if there is room. */
 const SHARE = { changed: 0.08, allChanged: 0.2, other: 0.03 };
