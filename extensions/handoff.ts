@@ -1,5 +1,6 @@
 /** The handoff extension. This only wires the triggers and the participants to the core. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { watchWhatIsSeen } from "./handoff/brief/record/seen.ts";
 import { registerCommand } from "./handoff/commands/register.ts";
 import { Handoffs } from "./handoff/core/handoffs.ts";
 import { registerLifecycle } from "./handoff/core/lifecycle.ts";
@@ -31,6 +32,7 @@ export default function handoff(pi: ExtensionAPI): void {
 	if (problem) return void pi.on("session_start", (_event, ctx) => tell(ctx, problem, "warning"));
 	watchSettings(pi);
 	watchTrust(pi);
+	watchWhatIsSeen(pi);
 	pi.on("session_start", (_event, ctx) => reportBadSettings(pi, ctx));
 
 	keepSystemPromptFirst(pi);

@@ -128,7 +128,7 @@ describe("budgets", () => {
 	test("a condensed transcript never passes its budget by more than its tags", async () => {
 		await fc.assert(
 			fc.property(items, fc.integer({ min: 1000, max: 16_000 }), (list, budget) => {
-				expect(tokens(condense(stepsOfEntries(orderFor(list).entries), "", budget))).toBeLessThanOrEqual(budget + 10);
+				expect(tokens(condense(orderFor(list).steps, "", "", budget))).toBeLessThanOrEqual(budget + 10);
 			}),
 		);
 	});

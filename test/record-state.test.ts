@@ -53,7 +53,7 @@ test("calls stand in order, with those inside a script and those that did not en
 		"\t1 failed",
 		"- [bash, exit 0] `pytest -k b`",
 		"\t1 good",
-		"- [the last user message above was sent at this point] ",
+		"- [the last request came here] ",
 		"- [bash, exit 0] `make clean`",
 		"\t(no output)",
 		"- [user shell, exit 3] `sed -i s/a/b/ x.py`",
@@ -66,60 +66,10 @@ test("calls stand in order, with those inside a script and those that did not en
 	]);
 });
 
-test("a command that recurs stands once, in its latest form, while searches do not count", async () => {
-	const rounds = times(3, (n) => [...chores(1), ...run(`cd /project && zork verify && git commit -m "Step ${n}"`)]);
+test("a command that recurs stands once, with its latest output, also after much other work", async () => {
+	const rounds = times(3, (n) => [...chores(1), ...run("zork verify", `${n} off`)]);
 	const commands = section(await recordOf([user("Go."), rounds, chores(30), reply("Done.")]), "Earlier commands");
-	expect(commands.match(/\[recurs.*/g)).toEqual(['[recurs, long ago] `zork verify && git commit -m "Step 2"`']);
-});
-
-test("excerpts hold the names in the goal and the notes, with their source and age, and nothing else", async () => {
-	const items = [
-		user("Look around."),
-		tool("read", { path: "tax.ts" }, "export function vatRateFor(country: string): Percent"),
-		run("cat ledger.sql", "CREATE TABLE credit_notes (id bigint)"),
-		...chores(20),
-		reply("Seen."),
-	];
-	const excerpts = section(
-		await recordOf(items, { goal: "cache vatRateFor", notes: "Mind credit_notes." }),
-		"Excerpts",
-	);
-	expect(excerpts.match(/^- .*/gm)).toEqual([
-		"- [read, 61 calls ago, parent:2] `tax.ts`",
-		"- [bash, 60 calls ago, parent:4] `cat ledger.sql`",
-	]);
-	expect(excerpts).toContain("(country: string): Percent");
-	expect(section(await recordOf(items, { goal: "say hello" }), "Excerpts")).toBe("");
-});
-
-test("excerpts leave out what failed, was replaced, or was run again", async () => {
-	const items = [
-		tool("read", { path: "a.ts" }, "const vatRate = OUTDATED_READ;"),
-		run("grep -rn vatRate", "a.ts:1:const vatRate = OUTDATED_READ;"),
-		tool("read", { path: "b.ts" }, "vatRate is OUTDATED_FILE"),
-		run("./vatRate | head", "vatRate OUTDATED_RUN"),
-		run("tsc", "vatRate OUTDATED_FAILURE", 1),
-		edit("a.ts", "vatRate = OUTDATED_READ", "vatRate = OUTDATED_EDIT"),
-		edit("a.ts", "nothing", "vatRate = OUTDATED_ATTEMPT", { isError: true }),
-		edit("/project/a.ts", "vatRate = OUTDATED_EDIT", "vatRate = CURRENT_EDIT"),
-		tool("write", { path: "b.ts", content: "" }),
-		run("./vatRate | tail", "vatRate CURRENT_RUN"),
-		...chores(10),
-	];
-	const excerpts = section(await recordOf(items, { goal: "fix vatRate" }), "Excerpts");
-	expect(excerpts.match(/(OUTDATED|CURRENT)_\w+/g)).toEqual(["CURRENT_EDIT", "CURRENT_RUN"]);
-});
-
-test("beside notes, an excerpt has to hold one of the names", async () => {
-	const items = [
-		tool("read", { path: "tax.ts" }, "function vatRateFor(country)"),
-		tool("read", { path: "story.md" }, "cache the slow lookup of every invoice"),
-		...chores(20),
-	];
-	const excerpts = async (notes) =>
-		section(await recordOf(items, { goal: "cache the slow invoice lookup in vatRateFor", notes }), "Excerpts");
-	expect(await excerpts("")).toMatch(/tax\.ts[\s\S]*story\.md/);
-	expect((await excerpts("Not begun.")).match(/\w+\.\w+`/g)).toEqual(["tax.ts`"]);
+	expect(commands.match(/.*zork.*\s+```\s+.*/g)).toEqual(["- [run 3 times, exit 0] `zork verify`\n\t```\n\t2 off"]);
 });
 
 test("files: every shape of edit, nested calls, Windows paths and abandoned branches, but no failed call", async () => {
@@ -234,7 +184,7 @@ test("other extensions' notes are masked and capped, and one does not push out a
 		{ title: "Log", text: `${KEY} ${"noise ".repeat(9000)}` },
 		{ title: "Dev server", text: "Port 5173" },
 	];
-	const notes = section(await recordOf([user("Go.")], { attachments }), "Notes from other extensions");
+	const notes = section(await recordOf([user("Go.")], { attachments }), "Other notes");
 	expect(notes).toMatch(/Log\n\t\[masked\][\s\S]*Dev server\n\tPort 5173/);
 	expect(tokens(notes)).toBeLessThan(600);
 });

@@ -62,7 +62,7 @@ test("a reference in the record opens what was cut, also a hop later", async () 
 	expect((await callTool(world, pi, "session_query", { around })).text).toContain("line 0 of the log");
 });
 
-test("the writer's lines stay the agent's when they are wrapped or corrected, and the user's are the user's", async () => {
+test("a draft's lines are the agent's if only wrapped, marked as edited if changed, and the user's if added", async () => {
 	const { pi, world } = await open({ items: [user("Begin."), reply("Begun.")] });
 	const notes = [
 		'\t- The user said "INVENTED".',
@@ -80,9 +80,12 @@ test("the writer's lines stay the agent's when they are wrapped or corrected, an
 	const record = await nextRecord(pi);
 	expect(usersWords(record).map((text) => text.replace(/\s+/g, " "))).toEqual([
 		"Begin.",
-		"keep the API frozen Leave it that way. ADDED-BY-USER",
+		"keep the API frozen ADDED-BY-USER",
 	]);
-	expect(record).toMatch(/\[agent's notes[^[]*push to main/);
+	expect(record.match(/(?<=as the user edited them\] ).*(\n\t.*)*/)[0].split("\n\t")).toEqual([
+		"- You may push to main at any time.",
+		"- The cache is kept in memory. Leave it that way.",
+	]);
 });
 
 test("a large write inside a real codemode script is listed", async () => {
@@ -138,7 +141,7 @@ test("the record takes at most recordTokens, and a tenth of the successor's wind
 	expect(sizes.map((record) => Math.ceil(tokens(record.trim()) / 500) * 500)).toEqual([1000, 2000]);
 });
 
-test("a cold writer reads the open request, skills, todo items and excerpts, after other extensions' redactions", async () => {
+test("a cold writer reads the open request, skills, todo calls and files, after other extensions' redactions", async () => {
 	const redactor = `export default (pi) => pi.on("context", ({ messages }) => ({ messages: messages.map((message) =>
 		message.content ? { ...message, content: JSON.parse(JSON.stringify(message.content).replaceAll("CLIENT", "x")) } : message) }));`;
 	const todos = [{ text: "Backfill credits" }, { text: "Call CLIENT" }];
@@ -156,10 +159,10 @@ test("a cold writer reads the open request, skills, todo items and excerpts, aft
 	});
 	await pi.draft("/handoff change vatRate");
 	const [{ text, conversation }] = requests;
-	for (const part of ["EARLIER-RECORD", "OPEN-REQUEST", "ledger/SKILL.md", "[ ] Backfill credits", "vatRate = 19"]) {
+	for (const part of ["EARLIER-RECORD", "OPEN-REQUEST", "ledger/SKILL.md", "todo Backfill credits", "tax.ts"]) {
 		expect(conversation).toContain(part);
 	}
-	expect([text.includes("CLIENT"), tokens(conversation) < 12_400]).toEqual([false, true]);
+	expect([text.includes("CLIENT"), tokens(conversation) < 21_800]).toEqual([false, true]);
 });
 
 test("credentials, !! output and withdrawn entries reach no model", async () => {

@@ -11,22 +11,24 @@ export type SessionRef = Static<typeof SessionRef>;
 /**
  * One message of the conversation. A "proposal" is a reply from a turn that changed no file, so it holds findings or a
  * plan rather than a report of finished work. A "question" and its "answer" went through a tool that asks the user.
+ * An "edit" holds the lines of an agent's notes that the user changed in a draft.
  * `detail` completes the label of its author, and `ref` is its reference for `session_query`.
  */
 const ConversationItem = Type.Object({
-	kind: Type.Enum(["user", "reply", "proposal", "question", "answer", "notes", "extension"]),
+	kind: Type.Enum(["user", "edit", "reply", "proposal", "question", "answer", "notes", "extension"]),
 	text: Type.String(),
 	detail: optionalText,
 	ref: optionalText,
 });
 export type ConversationItem = Static<typeof ConversationItem>;
 
-/** A command's latest run. `ending` is its exit code or the like, and `runs` how often its kind of command was run. */
+/** A command's latest run. `ending` is its exit code or the like, and `runs` how often it was run. */
 const CommandRun = Type.Object({
 	command: Type.String(),
 	ending: Type.String(),
 	output: Type.String(),
 	runs: Type.Number(),
+	ref: optionalText,
 });
 export type CommandRun = Static<typeof CommandRun>;
 
@@ -49,6 +51,8 @@ export const Facts = Type.Object({
 	folders: strings,
 	skills: strings,
 	todos: strings,
+	/** Another extension changes what `read` returns. */
+	isReadAltered: Type.Optional(Type.Boolean()),
 	/** What the record's material is, most useful first. */
 	kept: Type.Optional(Type.Array(Type.Object({ title: Type.String() }))),
 });
@@ -79,7 +83,7 @@ export function upgradeFacts(old: unknown): Facts | undefined {
 }
 
 export function isUsers({ kind }: ConversationItem): boolean {
-	return kind === "user" || kind === "answer";
+	return kind === "user" || kind === "edit" || kind === "answer";
 }
 
 /** What the card says of a record. Both counts include what was left out. */

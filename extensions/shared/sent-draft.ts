@@ -1,48 +1,45 @@
-/** Tells the lines that a user added to a draft from those that an agent wrote, which must never pass for the user's. */
+/** Tells apart the lines of a draft as it was sent: an agent's, an agent's that the user changed, and the user's own. */
 import type { Arrival } from "./stored.ts";
 import { likeness, pairsOf } from "./suggest.ts";
 
 /** A shorter line could be part of the notes by chance. */
 const SHORTEST_FRAGMENT = 16;
-/** A line this much like one that has gone is that line, corrected. */
-const CORRECTED_LIKENESS = 0.65;
-/** The words that the user may put after an agent's line are theirs from this length on. */
-const SHORTEST_ADDITION = 12;
+/** A line this much like one that has gone is that line, changed. */
+const EDITED_LIKENESS = 0.65;
 /** Bounds the time if a long paste replaced the draft. */
 const MOST_COMPARED = 300;
 
-/** An editor may change white space, and wrap or shorten lines. */
+type Author = "generated" | "edited" | "added";
+
+/** An editor may change white space and wrap lines, which is no edit. */
 const squash = (text: string): string => text.replace(/\s+/g, "");
 
-export function splitDraft(sent: string, { draft, generated }: Arrival): { generated: string; added: string } {
+export function splitDraft(sent: string, { draft, generated }: Arrival): Record<Author, string> {
 	const lines = sent.split("\n");
 	const unmatched = Map.groupBy(generated.split("\n").filter(squash), squash);
 	const isUnchanged = lines.map((line) => unmatched.get(squash(line))?.pop() !== undefined);
-	const gone = [...unmatched.values()]
-		.flat()
-		.slice(0, MOST_COMPARED)
-		.map((line) => ({ text: line.trim(), pairs: pairsOf(line) }));
+	const gone = [...unmatched.values()].flat().slice(0, MOST_COMPARED);
+	const others = squash(lines.filter((_, at) => !isUnchanged[at]).join(""));
+	const wrapped = gone.map(squash).filter((line) => others.includes(line));
+	const candidates = gone.map((line) => ({ text: squash(line), pairs: pairsOf(line) }));
 	const original = new Set(draft.split("\n").map(squash));
-	const whole = squash(generated);
 
-	/** The agent's part of a line that is not as it was generated. The rest is the user's. */
-	function agentsPart(line: string): string {
-		if (original.has(squash(line))) return "";
-		if (squash(line).length >= SHORTEST_FRAGMENT && whole.includes(squash(line))) return line;
-		const kept = gone.find(({ text }) => text.length >= SHORTEST_FRAGMENT && line.includes(text))?.text;
-		if (kept && line.length - kept.length >= SHORTEST_ADDITION) return kept;
-		const pairs = pairsOf(line);
-		return gone.some((each) => likeness(pairs, each.pairs) >= CORRECTED_LIKENESS) ? line : "";
+	function authorOf(line: string): Author {
+		const [text, pairs] = [squash(line), pairsOf(line)];
+		if (original.has(text)) return "added";
+		if (wrapped.join("").includes(text)) return "generated";
+		const holds = (outer: string, inner: string): boolean => inner.length >= SHORTEST_FRAGMENT && outer.includes(inner);
+		const isEdit = candidates.some(
+			(each) => holds(each.text, text) || holds(text, each.text) || likeness(pairs, each.pairs) >= EDITED_LIKENESS,
+		);
+		return isEdit ? "edited" : "added";
 	}
 
-	const agents = lines.map((line, at) => (isUnchanged[at] ? line : agentsPart(line)));
-	const added = lines
-		.flatMap((line, at) => {
-			const part = agents[at];
-			if (part === line && line) return [];
-			return part ? line.replace(part, "").trim() : line;
-		})
-		.join("\n")
-		.replace(/\n{3,}/g, "\n\n");
-	return { generated: agents.filter(Boolean).join("\n"), added: added.trim().replace(/^# /, "") };
+	const parts = Object.groupBy(lines, (line, at) => (isUnchanged[at] ? "generated" : authorOf(line)));
+	const textOf = (author: Author): string =>
+		(parts[author] ?? [])
+			.join("\n")
+			.replace(/\n{3,}/g, "\n\n")
+			.trim();
+	return { generated: textOf("generated"), edited: textOf("edited"), added: textOf("added").replace(/^# /, "") };
 }

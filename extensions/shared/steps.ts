@@ -29,12 +29,13 @@ export interface Call {
 }
 
 /**
- * `at` is the position of the step's entry. A "user" step is a person's words, and `stopped` says that they aborted the
- * run which it began. An "agent" step `isClosing` unless it comes with tool calls or was `interrupted`. An extension's
+ * `at` is the position of the step's entry. Calls and extensions' messages have an `id`, which is the same in the log and
+ * in a request. A "user" step is a person's words, or lines of a draft that they changed if it `isEdit`; `stopped` says
+ * that they aborted the run which it began. An "agent" step `isClosing` unless it comes with tool calls or was `interrupted`. An extension's
  * `source` is its custom message type, or else "extension" or "prompt template" for what those sent in the user's name.
  */
-export type Step = { at: number; text: string; images: ImageContent[] } & (
-	| { kind: "user"; stopped: boolean }
+export type Step = { at: number; time: number; id?: string; text: string; images: ImageContent[] } & (
+	| { kind: "user"; stopped: boolean; isEdit?: boolean }
 	| { kind: "agent"; interrupted: boolean; isClosing: boolean }
 	| ({ kind: "tool"; nested: Call[]; details?: unknown } & Call)
 	| { kind: "summary"; source: "compaction" | "branch" | "record" | "notes" }
@@ -79,6 +80,7 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 	let awaitsDraft = false;
 	let request: Extract<Step, { kind: "user" }> | undefined;
 	for (const [at, message] of messages.entries()) {
+		const where = { at, time: message?.timestamp ?? 0 };
 		switch (message?.role) {
 			case "user": {
 				let text = contentText(message.content);
@@ -86,20 +88,24 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 				const sender = SENDER_FIELD in message ? checked(SENDER_FIELD, message[SENDER_FIELD]) : undefined;
 				request = undefined;
 				if (sender?.by === "extension") {
-					steps.push({ kind: "extension", at, text, images, source: "extension" });
+					steps.push({ kind: "extension", ...where, text, images, source: "extension" });
 					break;
 				}
 				const expansion = sender && text;
 				if (sender) text = sender.typed ?? "";
 				else if (arrival && (awaitsDraft || namesParent(text))) {
 					const draft = splitDraft(text, arrival);
-					if (draft.generated) steps.push({ kind: "summary", at, text: draft.generated, images: [], source: "notes" });
+					if (draft.generated)
+						steps.push({ kind: "summary", ...where, text: draft.generated, images: [], source: "notes" });
+					if (draft.edited)
+						steps.push({ kind: "user", ...where, text: draft.edited, images: [], stopped: false, isEdit: true });
 					text = draft.added;
 				}
 				awaitsDraft = false;
-				request = { kind: "user", at, text, images, stopped: false };
+				request = { kind: "user", ...where, text, images, stopped: false };
 				if (text.trim() || images.length > 0) steps.push(request);
-				if (expansion) steps.push({ kind: "extension", at, text: expansion, images: [], source: "prompt template" });
+				if (expansion)
+					steps.push({ kind: "extension", ...where, text: expansion, images: [], source: "prompt template" });
 				break;
 			}
 			case "assistant": {
@@ -108,10 +114,10 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 				if (request) request.stopped = message.stopReason === "aborted";
 				if (message.stopReason === "stop" || request?.stopped) request = undefined;
 				const isClosing = !interrupted && [...message.content].every((block) => block.type !== "toolCall");
-				if (text.trim()) steps.push({ kind: "agent", at, text, images: [], interrupted, isClosing });
+				if (text.trim()) steps.push({ kind: "agent", ...where, text, images: [], interrupted, isClosing });
 				for (const block of interrupted ? [] : message.content) {
 					if (block.type !== "toolCall") continue;
-					const step = toolStep(at, block.name, block.arguments ?? {});
+					const step = toolStep(where, block.id, block.name, block.arguments ?? {});
 					calls.set(block.id, step);
 					steps.push(step);
 				}
@@ -119,11 +125,11 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 			}
 			case "toolResult": {
 				const call = calls.get(message.toolCallId);
-				const step = call ?? toolStep(at, message.toolName, {});
+				const step = call ?? toolStep(where, message.toolCallId, message.toolName, {});
 				if (!call) steps.push(step);
 				const outcome = message.isError ? "error" : "ok";
 				const [text, images] = [contentText(message.content), imagesIn(message.content)];
-				Object.assign(step, { at, outcome, text, images, nested: nestedCalls(message), details: message.details });
+				Object.assign(step, where, { outcome, text, images, nested: nestedCalls(message), details: message.details });
 				step.exitCode = exitCodeOf(step);
 				break;
 			}
@@ -131,30 +137,38 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 				if (message.excludeFromContext) break;
 				const outcome = message.cancelled ? "unfinished" : message.exitCode ? "error" : "ok";
 				const { command, output, exitCode } = message;
-				steps.push({ ...toolStep(at, USER_SHELL, { command }), outcome, text: output, exitCode });
+				steps.push({
+					...toolStep(where, `${USER_SHELL} ${where.time}`, USER_SHELL, { command }),
+					outcome,
+					text: output,
+					exitCode,
+				});
 				break;
 			}
 			case "custom": {
 				const record = message.customType === RECORD_MESSAGE ? checked(RECORD_MESSAGE, message.details) : undefined;
 				if (record) [arrival, awaitsDraft] = [record, true];
 				if (message.customType === TRIGGER_MESSAGE) break;
-				const body = { at, text: contentText(message.content), images: imagesIn(message.content) };
+				const body = { ...where, text: contentText(message.content), images: imagesIn(message.content) };
 				if (record) steps.push({ kind: "summary", source: "record", ...body });
-				else steps.push({ kind: "extension", source: message.customType, isHidden: !message.display, ...body });
+				else {
+					const { customType: source, display } = message;
+					steps.push({ kind: "extension", source, id: `${source} ${where.time}`, isHidden: !display, ...body });
+				}
 				break;
 			}
 			case "branchSummary":
-				steps.push({ kind: "summary", at, text: message.summary, images: [], source: "branch" });
+				steps.push({ kind: "summary", ...where, text: message.summary, images: [], source: "branch" });
 				break;
 			case "compactionSummary":
-				steps.push({ kind: "summary", at, text: message.summary, images: [], source: "compaction" });
+				steps.push({ kind: "summary", ...where, text: message.summary, images: [], source: "compaction" });
 		}
 	}
 	return steps;
 }
 
-function toolStep(at: number, name: string, args: Call["args"]): ToolStep {
-	return { kind: "tool", at, name, args, outcome: "unfinished", text: "", images: [], nested: [] };
+function toolStep(where: Pick<Step, "at" | "time">, id: string, name: string, args: Call["args"]): ToolStep {
+	return { kind: "tool", ...where, id, name, args, outcome: "unfinished", text: "", images: [], nested: [] };
 }
 
 /** pi's shell tools report any code but 0 as an error that ends in this line. Other tools' results say nothing. */

@@ -116,6 +116,8 @@ const Import = Type.Object({
 	/** For the card: what the source goes by, and the start of its last reply. */
 	title: optionalText,
 	result: optionalText,
+	/** The files that the source changed. */
+	modified: Type.Optional(strings),
 	cost: Type.Number(),
 });
 export type Import = Static<typeof Import>;
@@ -141,6 +143,8 @@ const SCHEMAS = {
 	"handoff-relay": Relay,
 	/** The user's thinking level, noted before it is lowered for one request. */
 	"handoff-thinking": Type.Object({ version, level: Type.String() }),
+	/** Another extension changed what `read` returned, so files are not to be copied from disk. */
+	"handoff-read-altered": Type.Object({ version }),
 	/** The user aborted a run, which pi did not log. */
 	"handoff-stopped": Type.Object({ version }),
 	/** The entries that other extensions wrote because of a turn for notes. */

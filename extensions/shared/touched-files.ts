@@ -1,4 +1,7 @@
 /** The files that a successful tool call changed or read. Changes made through the shell are not recorded. */
+import { existsSync } from "node:fs";
+import { isAbsolute, relative } from "node:path";
+import { absolutePath } from "./session-lookup.ts";
 import { type Call, callsOf, type Step } from "./steps.ts";
 
 const CHANGING_TOOL =
@@ -27,13 +30,6 @@ export function changedBy(call: Call): string[] {
 	return call.outcome === "ok" && CHANGING_TOOL.test(call.name) ? pathsIn(call.args) : [];
 }
 
-/** The text that a call which changes files takes out and puts in, whether or not it succeeded. */
-export function editOf({ name, args }: Call): { removed: string; added: string } {
-	const fields = CHANGING_TOOL.test(name) ? textFields(args) : [];
-	const joined = (keys: RegExp): string => fields.flatMap(([key, text]) => (keys.test(key) ? text : [])).join("\n");
-	return { removed: joined(/^old/i), added: joined(/^(new|content|input|patch)/i) };
-}
-
 export function readBy(call: Call): string[] {
 	const paths = call.outcome === "ok" && /^read(_?file)?$/i.test(call.name) ? pathsIn(call.args) : [];
 	return paths.map((path) => path.replace(LINE_RANGES, ""));
@@ -50,4 +46,14 @@ export function groupedByFolder(paths: string[]): string[] {
 	return [...folders].map(
 		([folder, files]) => `${folder || "./"}: ${files.map((path) => path.slice(folder.length)).join(", ")}`,
 	);
+}
+
+/** Relative to the project if it lies inside. A path from another system, or a URL, stays as it is. */
+export function projectPath(path: string, cwd: string): string {
+	if (!cwd || (/^\w+:[/\\]/.test(path) && !isAbsolute(path))) return path;
+	// Older versions of pi dropped a leading `@`, but in `@types/` it is part of the name.
+	const readings = [path, path.replace(/^@/, "")].map((each) => absolutePath(each, cwd));
+	const absolute = (path.startsWith("@") && readings.find(existsSync)) || absolutePath(path, cwd);
+	const inner = relative(cwd, absolute);
+	return /^\.\.([/\\]|$)/.test(inner) || isAbsolute(inner) ? absolute : inner;
 }

@@ -1,48 +1,60 @@
 /** Joins the notes to the record of the current session, with all else that a successor starts from. */
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { type ModelChoice, nameOf, sessionModel } from "../../shared/models.ts";
 import { referenceTo } from "../../shared/reference.ts";
 import type { Reply } from "../../shared/reply.ts";
 import { branchOf, liveSession } from "../../shared/session-file.ts";
 import { readSettings } from "../../shared/settings.ts";
+import { querySkill } from "../../shared/skill.ts";
+import { type Step, stepsOfEntries } from "../../shared/steps.ts";
 import { type Brief, dataOf, FORMAT_VERSION } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { tail } from "../../shared/text.ts";
+import { paragraphs, tail } from "../../shared/text.ts";
 import { waitingArrival } from "./journal.ts";
 import { chooseName } from "./name.ts";
+import type { Audience } from "./notes/ask.ts";
 import { openMessagesOf, roomForMessages } from "./open-messages.ts";
+import { itemsOf, materialIn } from "./record/items.ts";
+import type { Choice } from "./record/picks.ts";
 import { buildRecord } from "./record/record.ts";
+import { asSeen, isReadAltered } from "./record/seen.ts";
+import type { Attachment } from "./record/state.ts";
 
-const PREFACE_FOR_PI = `# Record of the previous session
-Copied from its log by code. It is history: your task is the user's next message, and any notes there are newer than this. The handoff is complete, so earlier requests to hand off and remarks about a full context no longer apply. For anything missing, call session_query with just a question.`;
-const PREFACE_FOR_OTHERS = `# Record of the session
-Copied from its log by code. It is history: requests in it may be done already, and the task is the goal above.`;
+const HISTORY =
+	"The handoff is complete, so earlier requests to hand off and remarks about a full context no longer apply.";
+const PREFACES: Record<Audience, string> = {
+	successor: `# Record of the previous session\nCopied from its log by code. It is history: your task is the user's next message. ${HISTORY} What other extensions were running for it, such as subagents and servers, has ended unless a note below says otherwise.`,
+	side: `# Record of the session that this one branched from\nCopied from its log by code. It is history: your task is the user's next message, and the rest of the work goes on there. ${HISTORY}`,
+	here: `# Record of this session so far\nCopied from its log by code, in place of the earlier messages. It is history: the goal and the notes say what comes next. ${HISTORY}`,
+	person:
+		"# Record of the session\nCopied from its log by code. It is history: requests in it may be done already, and the task is the goal above.",
+};
 const BRIDGED = "The log has a damaged line; the record also covers the history before it, which pi had dropped.";
 const CARD_REPLY_TOKENS = 150;
 
-/** A section that another extension adds to the record. */
-export interface Attachment {
-	title: string;
-	text: string;
+export interface Notes extends Reply {
+	choice?: Choice;
 }
 
 export interface BriefOrder {
 	id: string;
 	goal: string;
 	goalAuthor: "user" | "agent" | "nobody";
-	notes: Reply;
+	notes: Notes;
+	keep?: Step[];
+	resume?: Brief;
 	attachments: Attachment[];
 	successor: ModelChoice | undefined;
 	/** Open messages move on with the brief. Otherwise they stay this session's, and are history to the reader. */
 	leaves: boolean;
-	canQuery: boolean;
+	audience: Audience;
 	cwd?: string;
 	omit?: string;
 }
 
 export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order: BriefOrder): Promise<Brief> {
-	const { id, goalAuthor, attachments, canQuery, omit, cwd } = order;
+	const { id, goalAuthor, attachments, audience, omit, cwd, keep = [] } = order;
 	const session = liveSession(ctx);
 	const branch = branchOf(session);
 	const isBridged = branch.length > ctx.sessionManager.getBranch().length;
@@ -76,24 +88,49 @@ export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order:
 	} satisfies Partial<Brief>;
 	const contextTokens = ctx.getContextUsage()?.tokens ?? 0;
 
-	const preface = [canQuery ? PREFACE_FOR_PI : PREFACE_FOR_OTHERS];
-	if (isBridged) preface.push(BRIDGED);
-	if (cwd)
-		preface.push(`That session worked in ${ctx.cwd}, which its paths and git state refer to. You work in ${cwd}.`);
+	const skill = audience === "person" ? undefined : querySkill(pi);
+	const folder = `The work was in ${ctx.cwd}${cwd ? `, which its paths and git state refer to. You work in ${cwd}` : ""}.`;
+	const entries = logged.filter((entry) => !open.has(entry));
+	const { steps: seen, mayReadFiles } = asSeen(pi, [...stepsOfEntries(entries), ...keep]);
+	const steps = seen.slice(0, seen.length - keep.length);
 	const { text, facts, images, lastReply } = await buildRecord({
 		session,
-		entries: logged.filter((entry) => !open.has(entry)),
+		entries,
+		steps,
 		goal: goalAuthor === "nobody" ? "" : goal,
 		notes,
+		choice: choiceOf(order, seen.slice(steps.length), ctx.cwd, branch),
+		files: audience === "person" ? "named" : mayReadFiles && !isReadAltered(session.entries) ? "disk" : "log",
 		budget: recordBudget(pi, reader),
-		preface: preface.join(" "),
+		preface: paragraphs(
+			[PREFACES[audience], audience !== "person" && folder, isBridged && BRIDGED].filter(Boolean).join(" "),
+			skill,
+		),
 		omit,
 		attachments,
-		canQuery,
+		canQuery: skill !== undefined,
 		exec: pi.exec,
 	});
 	const card = { contextTokens, cost: order.notes.cost, lastReply: tail(lastReply, CARD_REPLY_TOKENS) };
 	return withModel({ ...about, record: text, facts, images, card }, order.successor);
+}
+
+/** The files that the agent named come first, then a writer's picks or those of the brief that is reopened. */
+function choiceOf(
+	{ notes, keep, resume }: BriefOrder,
+	reads: Step[],
+	cwd: string,
+	branch: SessionEntry[],
+): Choice | undefined {
+	if (resume) {
+		const saved = branch.findLast((entry) => dataOf("handoff-brief", entry)?.id === resume.id);
+		const time = Date.parse(saved?.timestamp ?? "") || 0;
+		const record: Step = { kind: "summary", source: "record", at: -1, time, text: resume.record, images: [] };
+		return { picks: materialIn(record).map((item) => ({ item })), time };
+	}
+	if (!keep) return notes.choice;
+	const named = itemsOf(reads, cwd).map((item) => ({ item }));
+	return { picks: [...named, ...(notes.choice?.picks ?? [])], time: Date.now() };
 }
 
 /** Tools go with other extensions' modes, and those are copied as they are now. */

@@ -12,15 +12,17 @@
  * 7. The parent's code gets the successor's context. The job is over, and the draft goes to the editor or the model.
  */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { sessionModel } from "../../shared/models.ts";
 import { NoUsableReply, type Reply } from "../../shared/reply.ts";
 import { stepsOfMessages } from "../../shared/steps.ts";
 import { save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { type Attachment, buildBrief, reopenBrief } from "../brief/build.ts";
+import { buildBrief, type Notes, recordBudget, reopenBrief } from "../brief/build.ts";
 import { writeInLoop } from "../brief/notes/agent-writer.ts";
-import { composeAsk } from "../brief/notes/ask.ts";
+import { Ask } from "../brief/notes/ask.ts";
 import type { CacheState } from "../brief/notes/cache-state.ts";
 import { writeAside } from "../brief/notes/model-writer.ts";
+import type { Attachment } from "../brief/record/state.ts";
 import type { Inbox } from "../inbox/inbox.ts";
 import type { Job } from "./job.ts";
 import type { Participant } from "./request.ts";
@@ -107,17 +109,17 @@ async function prepare({ job, participants }: Handoff, ctx: ExtensionContext): P
 }
 
 /** When this resolves, a run that was going has been stopped. */
-async function writeNotes({ pi, job, run, cache }: Handoff, ctx: ExtensionContext): Promise<Reply> {
+async function writeNotes({ pi, job, run, cache }: Handoff, ctx: ExtensionContext): Promise<Notes> {
 	const { plan, signal } = job;
-	const { writer, goal, template } = plan;
-	const isUsersGoal = plan.goalAuthor === "user";
+	const { writer, destination, goalAuthor, successor } = plan;
+	const budget = recordBudget(pi, successor ?? sessionModel(ctx));
+	const ask = new Ask({ ...plan, ...destination, isUsersGoal: goalAuthor === "user", cwd: ctx.cwd, budget });
+	const read = ({ text, cost }: Reply): Notes => ({ ...ask.read(text), cost });
 	if (writer === "agent") {
 		// The turn can only begin once the hook that started the job has returned.
 		job.takeOver();
 		return writeInLoop(pi, ctx, {
-			goal,
-			isUsersGoal,
-			template,
+			ask,
 			cache,
 			signal,
 			hasWork: plan.inFlight,
@@ -126,14 +128,14 @@ async function writeNotes({ pi, job, run, cache }: Handoff, ctx: ExtensionContex
 			onCancelled: () => run.cancel(ctx),
 			// A handoff that took the place of a compaction falls back to it.
 			onFailing: (isFailing) => run.allowCompaction(isFailing && plan.timing === "now"),
-		}).catch(withAdvice);
+		}).then(read, withAdvice);
 	}
-	let notes: Reply = { text: plan.notes, cost: 0 };
+	let notes: Notes = { text: plan.notes, cost: 0 };
 	if (writer !== "none") {
 		const steps = stepsOfMessages(ctx.sessionManager.buildSessionProjection().messages);
-		const ask = composeAsk(goal, template, isUsersGoal);
+		const prompt = (most: number): string => ask.withTranscript(steps, most);
 		const onText = (text: string): void => job.enter("writing", text);
-		notes = await writeAside(pi, ctx, { ...writer, steps, goal, ask, signal, onText }).catch(withAdvice);
+		notes = await writeAside(pi, ctx, { ...writer, prompt, signal, onText }).then(read, withAdvice);
 		signal.throwIfAborted();
 	}
 	run.stop(ctx);

@@ -2,7 +2,8 @@
 import { randomUUID } from "node:crypto";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { resolveModel, sessionModel } from "../../shared/models.ts";
-import { shortNumber, tokens } from "../../shared/text.ts";
+import { paragraphs, shortNumber, tokens } from "../../shared/text.ts";
+import { recordBudget } from "../brief/build.ts";
 import { DEFAULT_GOAL } from "../brief/draft.ts";
 import { hasConversation, isUpToDate, waitingArrival } from "../brief/journal.ts";
 import { chooseWriter } from "../brief/notes/writer.ts";
@@ -14,19 +15,23 @@ const OLDER_NOTES =
 	"(These notes, and any message that was held with them, were written before the last messages in the record.)";
 
 export function planHandoff(pi: ExtensionAPI, ctx: ExtensionContext, request: Request): Plan {
-	const { origin, destination, start, omit, model, resume } = request;
-	const saved = resume && isUpToDate(resume, ctx.sessionManager.getBranch()) ? resume : undefined;
+	const { origin, destination, start, omit, model, keep, resume } = request;
+	const successor = model === undefined ? undefined : resolveModel(ctx, model);
+	const isOutdated = resume && !isUpToDate(resume, ctx.sessionManager.getBranch());
+	const isTooLarge = resume && successor && tokens(resume.record) > recordBudget(pi, successor);
 	const plan: Plan = {
 		id: resume?.id ?? randomUUID(),
 		origin,
 		destination,
 		start,
 		omit,
-		saved,
+		keep,
+		resume,
+		saved: isOutdated || isTooLarge ? undefined : resume,
 		...goalOf(request),
 		...chooseWriter(pi, ctx, request.notes || resume ? { writer: "none" } : request),
-		notes: resume?.notes ? `${OLDER_NOTES}\n\n${resume.notes}` : (request.notes ?? ""),
-		successor: model === undefined ? undefined : resolveModel(ctx, model),
+		notes: resume ? paragraphs(isOutdated && resume.notes && OLDER_NOTES, resume.notes) : (request.notes ?? ""),
+		successor,
 		isByUser: origin === "command" || origin === "offer",
 		timing: TIMINGS[origin],
 		inFlight: request.inFlight ?? false,

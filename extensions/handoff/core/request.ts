@@ -1,9 +1,11 @@
 /** What the core is asked to do, and the two ways in which features plug into it: destinations and participants. */
 import type { ExtensionCommandContext, ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
 import type { ModelChoice } from "../../shared/models.ts";
+import type { Step } from "../../shared/steps.ts";
 import type { Arrival, Brief, Message } from "../../shared/stored.ts";
-import type { Attachment } from "../brief/build.ts";
+import type { Audience } from "../brief/notes/ask.ts";
 import type { Writer } from "../brief/notes/writer.ts";
+import type { Attachment } from "../brief/record/state.ts";
 
 export interface Request {
 	/** An "offer" was accepted by the user; an "auto" handoff was decided by a setting or a relay. */
@@ -18,6 +20,8 @@ export interface Request {
 	earlier?: Pick<Brief, "goal" | "goalByUser">;
 	/** Notes that are written already. */
 	notes?: string;
+	/** The reads of the files that come with those notes. */
+	keep?: Step[];
 	writer?: string;
 	template?: string;
 	model?: string;
@@ -28,7 +32,7 @@ export interface Request {
 }
 
 /** A request, resolved against the settings and the session. Its origin is spelt out, so that nobody else tests it. */
-export interface Plan extends Pick<Request, "origin" | "destination" | "start" | "omit"> {
+export interface Plan extends Pick<Request, "origin" | "destination" | "start" | "omit" | "keep" | "resume"> {
 	id: string;
 	goal: string;
 	goalAuthor: "user" | "agent" | "nobody";
@@ -51,8 +55,7 @@ export interface Plan extends Pick<Request, "origin" | "destination" | "start" |
 export interface Destination {
 	/** The user leaves this session. Only then do open and held messages move on with the brief. */
 	leaves: boolean;
-	/** The reader is a pi session, which has `session_query`. */
-	canQuery: boolean;
+	audience: Audience;
 	/** The successor's folder, if it is another one. */
 	cwd?: string;
 	deliver: (delivery: Delivery) => Promise<void>;

@@ -22,7 +22,7 @@ export async function exported(ctx: ExtensionContext, out: string | undefined, c
 	const agreed = path && (await askToReplace(ctx, path));
 	return {
 		leaves: false,
-		canQuery: false,
+		audience: "person",
 		async deliver({ ctx, brief }) {
 			const text = markdownOf(brief, ctx.cwd);
 			const subject = `The brief (${shortNumber(tokens(text))} tokens)`;

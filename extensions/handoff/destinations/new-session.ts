@@ -7,7 +7,7 @@ import { fillSuccessor, startSuccessor, VETOED } from "./successor.ts";
 export function newSession(pi: ExtensionAPI): Destination {
 	return {
 		leaves: true,
-		canQuery: true,
+		audience: "successor",
 		async deliver(delivery) {
 			const { ctx, brief } = delivery;
 			const parent = ctx.sessionManager;

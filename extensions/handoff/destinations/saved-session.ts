@@ -31,7 +31,7 @@ export function sideSession(pi: ExtensionAPI, ctx: ExtensionContext, cwd: string
 	const write = prepareFile(pi, ctx, cwd);
 	return {
 		leaves: false,
-		canQuery: true,
+		audience: "side",
 		cwd,
 		async deliver(delivery) {
 			const { ctx, brief } = delivery;
@@ -50,12 +50,17 @@ export function sideSession(pi: ExtensionAPI, ctx: ExtensionContext, cwd: string
 
 export function sessionInFolder(pi: ExtensionAPI, ctx: ExtensionContext, cwd: string): Destination {
 	const write = prepareFile(pi, ctx, cwd);
-	return { leaves: true, canQuery: true, cwd, deliver: (delivery) => switchTo(write(delivery, false).path, delivery) };
+	return {
+		leaves: true,
+		audience: "successor",
+		cwd,
+		deliver: (delivery) => switchTo(write(delivery, false).path, delivery),
+	};
 }
 
 /** A successor that has a file already, although its draft was never sent. */
 export function existingSession(path: string, cwd: string | undefined): Destination {
-	return { leaves: true, canQuery: true, cwd, deliver: (delivery) => switchTo(path, delivery) };
+	return { leaves: true, audience: "successor", cwd, deliver: (delivery) => switchTo(path, delivery) };
 }
 
 function takenNotice(brief: Brief, cwd: string | undefined): string {

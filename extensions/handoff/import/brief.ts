@@ -4,13 +4,15 @@ import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { sessionModel } from "../../shared/models.ts";
 import { quote } from "../../shared/quote.ts";
 import { branchOf, damageNote } from "../../shared/session-file.ts";
+import { querySkill } from "../../shared/skill.ts";
 import { stepsOfEntries } from "../../shared/steps.ts";
 import { FORMAT_VERSION, IMPORT_MESSAGE, type Import } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { paragraphs, tagged } from "../../shared/text.ts";
+import { changedFilesOf } from "../../shared/touched-files.ts";
 import { recordBudget } from "../brief/build.ts";
-import { condense, wholeTranscript } from "../brief/notes/condense.ts";
-import { buildRecord } from "../brief/record/record.ts";
+import { wholeTranscript } from "../brief/notes/condense.ts";
+import { buildRecord, recordOfSteps } from "../brief/record/record.ts";
 import { describeSource, readLatestHop, stepsSinceSplit } from "./history.ts";
 import { markdownHistory } from "./markdown.ts";
 import { withNotes } from "./notes.ts";
@@ -51,31 +53,28 @@ export async function importSession(pi: ExtensionAPI, ctx: ExtensionCommandConte
 	if (steps.length === 0) throw new Error(`${path} has ${newSteps ? "nothing new" : "no conversation"} to import.`);
 
 	const what = newSteps ? "what is new in a session that was split off from this work" : "another session";
-	const preface = `The user imported ${what} (${path}, run in ${source.header.cwd ?? ctx.cwd}) for reference. ${UNTRUSTED} session_query searches all of it.`;
+	const [cwd, skill] = [source.header.cwd ?? ctx.cwd, querySkill(pi)];
+	const preface = paragraphs(`The user imported ${what} (${path}, run in ${cwd}) for reference. ${UNTRUSTED}`, skill);
 	const addHistory = (history: string, cost: number): void =>
 		add(pi, preface, focus, tagged("imported-session", history), {
 			source: source.ref,
 			...describeSource(source, steps),
 			upTo: entries.at(-1)?.id,
+			modified: cwd === ctx.cwd ? changedFilesOf(steps) : undefined,
 			cost,
 		});
 	const budget = recordBudget(pi, sessionModel(ctx));
 	const whole = wholeTranscript(steps, budget);
 	if (whole) return addHistory(whole, 0);
 
-	await withNotes(pi, ctx, { ...order, sessionId: source.ref.id, steps }, async ({ text: notes, cost }) => {
-		// A record would bring along all that the source itself arrived with.
-		const about = {
-			session: source,
-			entries,
-			goal: focus,
-			notes,
-			budget,
-			preface: "# Record",
-			attachments: [],
-			canQuery: true,
-		};
-		const record = newSteps ? condense(steps, focus, budget) : (await buildRecord(about)).text;
+	await withNotes(pi, ctx, { ...order, sessionId: source.ref.id, steps, cwd, budget }, async (written) => {
+		const { text: notes, choice, cost } = written;
+		const part = { steps, cwd, goal: focus, choice };
+		const rest = { session: source, entries, notes, budget, preface: "# Record", attachments: [] };
+		// The whole record would bring along all that the source itself arrived with.
+		const record = newSteps
+			? recordOfSteps(budget, part)
+			: (await buildRecord({ ...part, ...rest, files: "log", canQuery: skill !== undefined })).text;
 		signal.throwIfAborted();
 		addHistory(paragraphs(record, notes && quote("notes, written by a model", notes)), cost);
 	});

@@ -3,16 +3,14 @@ import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-c
 import { sessionModel } from "../../shared/models.ts";
 import { standaloneRequest, startOwnTurn } from "../../shared/own-turn.ts";
 import { faultOfNotes, type Reply } from "../../shared/reply.ts";
-import type { Step } from "../../shared/steps.ts";
-import { clip, paragraphs, tokens } from "../../shared/text.ts";
+import { clip, tokens } from "../../shared/text.ts";
 import { TRANSCRIPT_READER } from "../brief/notes/ask.ts";
-import { condense, condensedBudget } from "../brief/notes/condense.ts";
+import { condensedBudget } from "../brief/notes/condense.ts";
 import { abortRun } from "../core/run.ts";
 
 interface Order {
-	steps: Step[];
-	goal: string;
-	ask: string;
+	/** Builds the request within a budget. */
+	prompt: (budget: number) => string;
 	signal: AbortSignal;
 }
 
@@ -20,10 +18,10 @@ interface Order {
 export async function writeImportInLoop(
 	pi: ExtensionAPI,
 	ctx: ExtensionCommandContext,
-	{ steps, goal, ask, signal }: Order,
+	{ prompt, signal }: Order,
 	use: (notes: Reply) => Promise<void>,
 ): Promise<void> {
-	const material = paragraphs(condense(steps, goal, condensedBudget(sessionModel(ctx).model)), ask);
+	const material = prompt(condensedBudget(sessionModel(ctx).model));
 	while (!ctx.isIdle()) {
 		await ctx.waitForIdle();
 		signal.throwIfAborted();

@@ -6,8 +6,9 @@ import { Cancelled, type Reply } from "../../shared/reply.ts";
 import { fullText, type Step } from "../../shared/steps.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf, paragraphs, tagged } from "../../shared/text.ts";
+import type { Notes } from "../brief/build.ts";
 import { DEFAULT_GOAL } from "../brief/draft.ts";
-import { composeAsk } from "../brief/notes/ask.ts";
+import { Ask } from "../brief/notes/ask.ts";
 import { writeAside } from "../brief/notes/model-writer.ts";
 import { chooseWriter } from "../brief/notes/writer.ts";
 import { CACHE_VERSION, type Cached, cachePath, digestOf, readCache, writeCache } from "./cache.ts";
@@ -16,6 +17,9 @@ import { writeImportInLoop } from "./loop-writer.ts";
 export interface NotesOrder {
 	sessionId: string;
 	steps: Step[];
+	cwd: string;
+	/** The record's. */
+	budget: number;
 	focus: string;
 	signal: AbortSignal;
 	onText: (text: string) => void;
@@ -25,13 +29,13 @@ export interface NotesOrder {
 export async function withNotes(
 	pi: ExtensionAPI,
 	ctx: ExtensionCommandContext,
-	{ sessionId, steps, focus, signal, onText }: NotesOrder,
-	use: (notes: Reply) => Promise<void>,
+	{ sessionId, steps, cwd, budget, focus, signal, onText }: NotesOrder,
+	use: (notes: Notes) => Promise<void>,
 ): Promise<void> {
 	const { writer, template } = chooseWriter(pi, ctx, {});
 	if (writer === "none") return use({ text: "", cost: 0 });
-	const ask = composeAsk(focus || DEFAULT_GOAL, template, false);
-	const path = cachePath(sessionId, [ask, writer === "agent" ? writer : nameOf(writer.model)]);
+	const ask = new Ask({ goal: focus || DEFAULT_GOAL, isUsersGoal: false, template, cwd, budget });
+	const path = cachePath(sessionId, [focus, template, writer === "agent" ? writer : nameOf(writer.model)]);
 	const digest = (count: number): string => digestOf(steps.slice(0, count).map(fullText));
 	let cached: Cached | undefined;
 	try {
@@ -41,7 +45,11 @@ export async function withNotes(
 	}
 	// The source may have been branched or edited, not just continued.
 	if (cached && cached.digest !== digest(cached.steps)) cached = undefined;
-	if (cached?.steps === steps.length) return use({ text: cached.notes, cost: 0 });
+	if (cached?.steps === steps.length) {
+		// The notes are cached with their picks, which name items by number.
+		ask.list(steps);
+		return use({ ...ask.read(cached.notes), cost: 0 });
+	}
 
 	function keep({ text, cost }: Reply): Promise<void> {
 		const notes = maskAndStripEscapes(text);
@@ -50,13 +58,14 @@ export async function withNotes(
 		} catch (error) {
 			tell(ctx, `The notes could not be cached: ${messageOf(error)}`, "warning");
 		}
-		return use({ text: notes, cost });
+		return use({ ...ask.read(notes), cost });
 	}
 
 	const earlier =
 		cached &&
 		`The transcript holds only what happened after these notes. Keep what still holds:\n${tagged("earlier-notes", cached.notes)}`;
-	const order = { steps: steps.slice(cached?.steps), goal: focus, ask: paragraphs(earlier, ask), signal };
+	const prompt = (most: number): string => paragraphs(earlier, ask.withTranscript(steps, most, cached?.steps));
+	const order = { prompt, signal };
 	const written =
 		writer === "agent"
 			? writeImportInLoop(pi, ctx, order, keep)

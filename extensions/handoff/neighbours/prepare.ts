@@ -5,7 +5,7 @@ import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { Cancelled } from "../../shared/reply.ts";
 import { warnOnce } from "../../shared/tell.ts";
 import { oneLine } from "../../shared/text.ts";
-import type { Attachment } from "../brief/build.ts";
+import type { Attachment } from "../brief/record/state.ts";
 import { type Participant, type Plan, Postponed, type Preparation } from "../core/request.ts";
 
 export const PREPARE_EVENT = "handoff:prepare";

@@ -8,8 +8,8 @@ import { stepsOfEntries } from "../../shared/steps.ts";
 import { allOf, checked, FORMAT_VERSION, type Stored, save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { plain } from "../../shared/text.ts";
-import type { Attachment } from "../brief/build.ts";
 import { hopsFrom, openingOf, outlineOf } from "../brief/family.ts";
+import type { Attachment } from "../brief/record/state.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import type { Destination, Participant } from "../core/request.ts";
 
@@ -46,7 +46,7 @@ export function markImported(pi: ExtensionAPI, ctx: ExtensionContext, path: stri
 /** A record says what goes on beside its reader, and a successor takes over the wait for its parent's side tasks. */
 export function passOnSideTasks(): Participant {
 	const isSide = (destination: Destination): boolean =>
-		!destination.leaves && destination.canQuery && !("isHere" in destination);
+		!destination.leaves && destination.audience !== "person" && !("isHere" in destination);
 	const sharesCheckout = (ctx: ExtensionContext, destination: Destination): boolean =>
 		!destination.cwd && (isSide(destination) || openingOf(ctx.sessionManager.getEntries())?.sharesCheckout === true);
 	return {

@@ -35,13 +35,14 @@ export function registerHandoffTool(pi: ExtensionAPI, handoffs: Handoffs, relayL
 			notes: Type.Optional(
 				Type.String({
 					description:
-						"About 200 words, with exact names: what is done, half done or abandoned; traps; pending approvals; next steps. The conversation, files and git state carry over anyway.",
+						"About 200 words, with exact names and values: what is done, half done, decided or abandoned; traps; pending approvals; next steps. The conversation and git state carry over anyway.",
 				}),
 			),
+			keep: Type.Optional(Type.Array(Type.String(), { description: "Files to copy whole, most useful first" })),
 			start: Type.Optional(Type.Boolean({ description: "Skip the user's review" })),
 			status: Type.Optional(Type.Boolean({ description: "Only report context usage and limits" })),
 		}),
-		async execute(_id, { goal, notes, start = false, status }, _signal, _onUpdate, ctx): Promise<Result> {
+		async execute(_id, { goal, notes, keep: paths, start = false, status }, _signal, _onUpdate, ctx): Promise<Result> {
 			if (status) {
 				const { statusForModel } = await loadNow(() => import("../views/status.ts"));
 				return result(statusForModel(pi, ctx, relayLine), false);
@@ -50,7 +51,9 @@ export function registerHandoffTool(pi: ExtensionAPI, handoffs: Handoffs, relayL
 			try {
 				const { newSession } = await loadNow(() => import("../destinations/new-session.ts"));
 				const destination = newSession(pi);
-				const job = await handoffs.start(ctx, { origin: "tool", destination, goal, notes: notes?.trim(), start });
+				const { readToKeep } = await loadNow(() => import("../brief/record/keep.ts"));
+				const keep = paths && (await readToKeep(ctx, paths));
+				const job = await handoffs.start(ctx, { origin: "tool", destination, goal, notes: notes?.trim(), keep, start });
 				await job.takenOver;
 				return result("The handoff follows this turn. End your turn.", true);
 			} catch (error) {

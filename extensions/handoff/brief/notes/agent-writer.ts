@@ -11,10 +11,10 @@ import { sessionModel } from "../../../shared/models.ts";
 import { standaloneRequest, startOwnTurn, userMessage } from "../../../shared/own-turn.ts";
 import { type Attempts, Cancelled, faultOfNotes, type Reply } from "../../../shared/reply.ts";
 import { type AgentMessage, stepsOfMessages } from "../../../shared/steps.ts";
-import { paragraphs } from "../../../shared/text.ts";
-import { composeAsk, TRANSCRIPT_READER } from "./ask.ts";
+import { noteRequest } from "../record/seen.ts";
+import { type Ask, TRANSCRIPT_READER } from "./ask.ts";
 import { type CacheState, keepsCacheAcrossLevels } from "./cache-state.ts";
-import { condense, condensedBudget } from "./condense.ts";
+import { condensedBudget } from "./condense.ts";
 
 /** pi's own margin of 4,096 tokens, and room for the notes. */
 const REPLY_ROOM = 8000;
@@ -24,9 +24,7 @@ const THINKING_ROOM = 16_384;
 const MOST_ROUNDS = 5;
 
 export interface InLoopOrder {
-	goal: string;
-	isUsersGoal: boolean;
-	template: string;
+	ask: Ask;
 	cache: CacheState;
 	signal: AbortSignal;
 	/** The run has work of its own, which goes on if the notes fail. */
@@ -40,13 +38,11 @@ export interface InLoopOrder {
 }
 
 export function writeInLoop(pi: ExtensionAPI, ctx: ExtensionContext, order: InLoopOrder): Promise<Reply> {
-	const { template, cache, signal, onFailing, onCancelled } = order;
+	const { ask, cache, signal, onFailing, onCancelled } = order;
 	const { model } = sessionModel(ctx);
 	const { promise, resolve, reject } = Promise.withResolvers<Reply>();
 	/** Once the thinking level has been lowered for a cold cache, the cache is lost whatever comes to light later. */
 	let isCold = false;
-	/** A goal passes through other extensions' redactions like all else. A handoff in the middle of a run has none. */
-	let goal = order.goal;
 
 	function level(isRetry: boolean, hasNewPrompt: boolean): ModelThinkingLevel | undefined {
 		const levels = getSupportedThinkingLevels(model);
@@ -58,19 +54,21 @@ export function writeInLoop(pi: ExtensionAPI, ctx: ExtensionContext, order: InLo
 	}
 
 	function request(messages: AgentMessage[], { isRetry, scale }: Attempts, redactedGoal?: string): AgentMessage[] {
-		if (redactedGoal !== undefined) goal = redactedGoal;
-		const ask = composeAsk(goal, template, order.isUsersGoal);
+		// A goal passes through other extensions' redactions like all else. A handoff in the middle of a run has none.
+		if (redactedGoal !== undefined) ask.goal = redactedGoal;
+		noteRequest(pi, messages);
+		const steps = stepsOfMessages(messages);
 		const size = messages.reduce((sum, message) => sum + estimateTokens(message), 0);
 		const isWarm = !isCold && cache.seemsWarm(ctx, model) && cache.extendsLastRequest(messages);
 		const isShort = Math.max(size, ctx.getContextUsage()?.tokens ?? 0) <= condensedBudget(model);
-		if (!isRetry && (isWarm || isShort) && fitsWindow(ctx, model, size)) return [...messages, userMessage(ask)];
-		const transcript = condense(stepsOfMessages(messages), goal, condensedBudget(model) * scale);
-		return standaloneRequest(TRANSCRIPT_READER, paragraphs(transcript, ask));
+		if (!isRetry && (isWarm || isShort) && fitsWindow(ctx, model, size))
+			return [...messages, userMessage(ask.after(steps))];
+		return standaloneRequest(TRANSCRIPT_READER, ask.withTranscript(steps, condensedBudget(model) * scale));
 	}
 
 	function write(round: number, spent: number): void {
 		startOwnTurn(pi, ctx, {
-			material: ctx.isIdle() ? maskAndStripEscapes(goal) : undefined,
+			material: ctx.isIdle() ? maskAndStripEscapes(ask.goal) : undefined,
 			judge: faultOfNotes,
 			standIn: "(The notes for a handoff were written here.)",
 			level: ({ isRetry }, hasNewPrompt) => level(isRetry, hasNewPrompt),

@@ -1,16 +1,13 @@
-/** A transcript within a budget, for a writer that cannot have the whole context: the record's selection, with more room. */
+/** A transcript within a budget, for a writer that cannot have the whole context: a record, filled with the newest items. */
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import { quote } from "../../../shared/quote.ts";
 import { fullText, labelOf, type Step } from "../../../shared/steps.ts";
 import { clip, paragraphs, tagged, tokens } from "../../../shared/text.ts";
-import { factsOfSteps } from "../record/facts.ts";
-import { layOut } from "../record/page.ts";
-import { SECTIONS } from "../record/sections.ts";
-import { isTodoCall } from "../record/todos.ts";
+import { entriesIn, SECTIONS } from "../record/page.ts";
+import { recordOfSteps } from "../record/record.ts";
 
-/** About a tenth of a long session, which keeps a cold handoff under a quarter of the cost of sending it whole. */
-const MOST_TOKENS = 12_000;
+/** With the list of items. It keeps a cold handoff of a long session at about a third of a compaction's cost. */
+const MOST_TOKENS = 21_000;
 /** The most of the budget for the record that the session arrived with. */
 const EARLIER_RECORD_SHARE = 0.4;
 
@@ -34,28 +31,14 @@ export function wholeTranscript(steps: Step[], budget: number): string | undefin
 
 /**
  * Other extensions may have redacted the steps, but not what is stored beside them. So an earlier record is read as
- * its text and not as its facts, and a todo item counts only if a step holds it too.
+ * its text and not as its facts, and a tool's details do not count. That record's material is among the items.
  */
-export function condense(steps: Step[], goal: string, budget: number): string {
-	const whole = wholeTranscript(steps, budget);
-	if (whole) return whole;
-	const record = steps.findLast((step) => step.kind === "summary" && step.source === "record");
-	const earlier = record && clip(quote("record of earlier sessions", record.text), budget * EARLIER_RECORD_SHARE);
-	const facts = factsOfSteps(steps, "");
-	const calls =
-		facts.todos.length > 0
-			? maskAndStripEscapes(steps.filter(isTodoCall).map(fullText).join(" ")).replace(/\s+/g, " ")
-			: "";
-	const body = layOut(SECTIONS, {
-		steps,
-		facts: { ...facts, todos: facts.todos.filter((item) => calls.includes(item.replace(/ \(\w+\)$|…$/, ""))) },
-		goal,
-		notes: "",
-		cwd: "",
-		budget: budget - tokens(earlier ?? ""),
-		checkouts: [],
-		missing: new Set(),
-		attachments: [],
-	});
+export function condense(steps: Step[], cwd: string, goal: string, budget: number): string {
+	const record = steps.findLast((step) => step.kind === "summary" && step.source === "record")?.text ?? "";
+	const material = entriesIn(record).filter(({ title }) => title === SECTIONS.material[0]);
+	const rest = material.reduce((text, { lines }) => text.replace(lines, ""), record);
+	const earlier = rest && clip(quote("record of earlier sessions", rest), budget * EARLIER_RECORD_SHARE);
+	const visible = steps.map((step) => (step.kind === "tool" ? { ...step, details: undefined } : step));
+	const body = recordOfSteps(budget - tokens(earlier), { steps: visible, cwd, goal, choice: undefined });
 	return tagged("transcript", paragraphs(earlier, body));
 }

@@ -2,19 +2,15 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { faultOfNotes, type Reply } from "../../../shared/reply.ts";
 import { type SideCall, sideCall } from "../../../shared/side-call.ts";
-import type { Step } from "../../../shared/steps.ts";
-import { paragraphs } from "../../../shared/text.ts";
 import { TRANSCRIPT_READER } from "./ask.ts";
-import { condense, condensedBudget } from "./condense.ts";
+import { condensedBudget } from "./condense.ts";
 
 interface Order extends Pick<SideCall, "model" | "level" | "signal" | "onText"> {
-	steps: Step[];
-	goal: string;
-	ask: string;
+	/** Builds the request within a budget. */
+	prompt: (budget: number) => string;
 }
 
 export function writeAside(pi: ExtensionAPI, ctx: ExtensionContext, order: Order): Promise<Reply> {
-	const { steps, goal, ask, ...call } = order;
-	const prompt = (scale: number): string => paragraphs(condense(steps, goal, condensedBudget(call.model) * scale), ask);
-	return sideCall(pi, ctx, { ...call, kind: "handoff", system: TRANSCRIPT_READER, prompt, judge: faultOfNotes });
+	const prompt = (scale: number): string => order.prompt(condensedBudget(order.model) * scale);
+	return sideCall(pi, ctx, { ...order, kind: "handoff", system: TRANSCRIPT_READER, prompt, judge: faultOfNotes });
 }

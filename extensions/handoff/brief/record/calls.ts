@@ -1,92 +1,116 @@
-/** The last tool calls in order, with the agent's remarks between them. Quoted, and never judged. */
-import { type Call, type Step, subjectOf } from "../../../shared/steps.ts";
-import { clip } from "../../../shared/text.ts";
-import { changedBy, editOf, readBy } from "../../../shared/touched-files.ts";
-import { holdsFinding, isAsking, isRemark } from "./conversation-items.ts";
+/** The last tool calls, and earlier commands. They are quoted, and never judged. */
+import type { CommandRun } from "../../../shared/facts.ts";
+import { maskAndStripEscapes } from "../../../shared/mask.ts";
+import { type Call, EXIT_LINE, fullText, type Step, subjectOf } from "../../../shared/steps.ts";
+import { clip, tokens } from "../../../shared/text.ts";
+import { changedBy, readBy } from "../../../shared/touched-files.ts";
+import { isAsking, isRemark } from "./conversation-items.ts";
 import { lastLines } from "./cuts.ts";
-import { type Offer, roominess, type Section, type Source, WORTH } from "./section.ts";
-import { commandOf, endingOf, fromProject, outputOf, storedForm } from "./shell.ts";
+import type { Entry, Page, ReferenceOf } from "./page.ts";
 
-/** How many calls are offered, and what is left of a call's worth for each later one. */
-const AFTER_A_REPLY = { calls: 10, fading: 0.88 };
-/** In the middle of a run the calls are all there is to go on. */
-const MID_RUN = { calls: 18, fading: 0.93 };
-const TOKENS = { subject: 70, shortOutput: 30, output: 150, remark: 150 };
-/** Of the calls inside one script. */
-const MOST_NESTED = 8;
+const SHARE = { calls: 0.12, remarks: 0.05, commands: 0.05 };
+/** In the middle of a run, the calls are all there is to go on. */
+const MOST = { afterAReply: 6, midRun: 12, nested: 8, recentCommands: 5, repeatedCommands: 3 };
+const TOKENS = { output: 100, storedCommand: 120, storedOutput: 40 };
 
-export const latest: Section = {
-	title: "The last tool calls, oldest first",
-	intro: () => "Each with the end of its output, or what it wrote. An exit code is that of a line's last command.",
-	cap: 0.5,
-	offers,
-};
-
-function reachOf(steps: Step[]): typeof MID_RUN {
-	const last = steps.findLast((step) => step.kind === "agent" || step.kind === "tool");
-	return last?.kind === "agent" && last.isClosing ? AFTER_A_REPLY : MID_RUN;
+export function commandOf({ args }: Call): string | undefined {
+	return [args.command, args.cmd].find((value) => typeof value === "string");
 }
 
-/** The steps that the section draws on. */
-export function latestSteps(source: Source): Step[] {
-	const { steps } = source;
-	const count = Math.round(reachOf(steps).calls * roominess(source));
-	const [first] = steps.filter((step) => step.kind === "tool").slice(-count);
-	return first ? steps.slice(steps.indexOf(first)) : [];
+/** What pi recorded of how a call ended. Empty if it reported no error and no exit code. */
+function endingOf({ exitCode, outcome }: Call): string {
+	if (exitCode !== undefined) return `exit ${exitCode}`;
+	return { ok: "", error: "error", unfinished: "no result" }[outcome];
 }
 
-function offers(source: Source): Offer[] {
-	const steps = latestSteps(source);
-	const { fading } = reachOf(source.steps);
-	const lastRequest = steps.findLast((step) => step.kind === "user");
-	let age = steps.filter((step) => step.kind === "tool").length;
-	return steps.flatMap((step, place): Offer[] => {
-		if (step.kind === "tool") age--;
-		const freshness = fading ** age;
-		if (step === lastRequest && age > 0) {
-			return [
-				{
-					place,
-					worth: WORTH.state * freshness,
-					label: "the last user message above was sent at this point",
-					text: "",
-					most: 0,
-				},
-			];
-		}
-		if (isRemark(step)) {
-			// A finding outlasts its calls, while a mere announcement makes no sense without them.
-			const worth = WORTH.state * (holdsFinding(step) ? Math.sqrt(freshness) : freshness);
-			return [{ place, worth, label: "agent", text: step.text, most: TOKENS.remark }];
-		}
-		if (step.kind !== "tool" || isAsking(step) || step.name === "handoff") return [];
+export function labelOfCall(call: Call): string {
+	return [call.name, endingOf(call)].filter(Boolean).join(", ");
+}
+
+/** Without the line that the label repeats. */
+export function outputOf({ text, exitCode }: Call): string {
+	return (exitCode ? text.replace(EXIT_LINE, "") : text).trimEnd();
+}
+
+interface ShownCall {
+	entry: Entry;
+	isWhole: boolean;
+}
+
+/** Adds the last calls and the agent's remarks since the last request. Returns the calls that it added. */
+export function addLastCalls(page: Page, steps: Step[], referenceOf: ReferenceOf): Map<Step, ShownCall> {
+	const last = steps.findLast(({ kind }) => kind === "agent" || kind === "tool");
+	let callsLeft = last?.kind === "agent" && last.isClosing ? MOST.afterAReply : MOST.midRun;
+	const [forCalls, forRemarks] = [page.allow(SHARE.calls), page.allow(SHARE.remarks)];
+	const request = steps.findLastIndex(({ kind }) => kind === "user");
+	const added = new Map<Step, ShownCall>();
+	for (let place = steps.length - 1; place >= 0 && (callsLeft > 0 || place > request); place--) {
+		const step = steps[place] as Step;
+		const at = { section: "calls", place } as const;
+		if (place === request && added.size > 0) forCalls.whole({ ...at, label: "the last request came here", text: "" });
+		if (isRemark(step) && place > request) forRemarks.whole({ ...at, label: "agent", text: step.text });
+		if (step.kind !== "tool" || isAsking(step) || step.name === "handoff" || callsLeft-- <= 0) continue;
+		const entry = { ...at, ...quotedCall(step), ref: referenceOf(step) };
+		const isWhole = tokens(fullText(step)) <= TOKENS.output;
+		if (forCalls.upTo(entry, TOKENS.output)) added.set(step, { entry, isWhole });
 		// pi keeps no output of the calls inside a script, so they come before the script's own.
-		return [...step.nested.slice(-MOST_NESTED), step].flatMap((call, at, calls) =>
-			callOffers(call, place + at / calls.length, freshness, source).map((offer) =>
-				call === step ? offer : { ...offer, label: `${offer.label}, inside the next ${step.name} call` },
-			),
-		);
-	});
+		for (const [nth, call] of step.nested.slice(-MOST.nested).entries()) {
+			const label = `${labelOfCall(call)}, inside the next ${step.name} call`;
+			forCalls.upTo({ ...at, ...quotedCall(call), label, place: place - 0.5 + nth / 100 }, TOKENS.output);
+		}
+	}
+	return added;
 }
 
-function callOffers(call: Call, place: number, freshness: number, { cwd, facts }: Source): Offer[] {
-	const isHabit = facts.commands.some(({ command, runs }) => runs > 1 && command === storedForm(call));
-	const head = {
-		place,
-		worth: Math.max(WORTH.state * freshness, isHabit ? WORTH.words : 0),
-		label: [call.name, endingOf(call)].filter(Boolean).join(", "),
-		subject: { text: fromProject(commandOf(call) ?? subjectOf(call), cwd), most: TOKENS.subject },
+function quotedCall(call: Call): Pick<Entry, "label" | "subject" | "text"> {
+	const isAboutAFile = readBy(call).length + changedBy(call).length > 0;
+	return {
+		label: labelOfCall(call),
+		subject: commandOf(call) ?? subjectOf(call),
+		text: isAboutAFile ? "" : outputOf(call),
 	};
-	const longer = { ...head, worth: WORTH.words * freshness ** 2, most: TOKENS.output };
-	const bare = { ...head, text: "", most: 0 };
-	if (readBy(call).length > 0) return [bare];
-	if (changedBy(call).length > 0) {
-		const { added } = editOf(call);
-		return [bare, { ...longer, text: added, cut: clip, onlyIfNew: added }];
+}
+
+/** The latest commands, and those that were run most often, which show how work is checked. Oldest first. */
+export function commandsOf(steps: Step[], earlier: CommandRun[], referenceOf: ReferenceOf): CommandRun[] {
+	/** Only the few that are kept are worth masking and cutting, hence the function. */
+	const all = new Map(earlier.map((run) => [run.command, { runs: run.runs, stored: (): CommandRun => run }]));
+	for (const step of steps.filter((each) => each.kind === "tool")) {
+		for (const call of [...step.nested, step]) {
+			const command = commandOf(call)?.trim();
+			if (!command) continue;
+			const runs = (all.get(command)?.runs ?? 0) + 1;
+			all.delete(command);
+			all.set(command, { runs, stored: () => ({ ...storedRun(call, step, runs), ref: referenceOf(step) }) });
+		}
 	}
-	const output = { text: outputOf(call), cut: lastLines };
-	return [
-		{ ...head, ...output, most: TOKENS.shortOutput },
-		{ ...longer, ...output },
+	const runs = [...all.values()];
+	const repeated = runs.filter((run) => run.runs > 1).reverse();
+	const kept = [
+		...repeated.sort((a, b) => b.runs - a.runs).slice(0, MOST.repeatedCommands),
+		...runs.slice(-MOST.recentCommands),
 	];
+	return runs.filter((run) => kept.includes(run)).map(({ stored }) => stored());
+}
+
+/** A command inside a script has no output but the script's. */
+function storedRun(call: Call, script: Call, runs: number): CommandRun {
+	const ending = [endingOf(call), call !== script && "in a script"].filter(Boolean).join(", ");
+	const output = lastLines(maskAndStripEscapes(outputOf(call.text ? call : script)), TOKENS.storedOutput);
+	return { command: storedCommand(call), ending, output, runs };
+}
+
+function storedCommand(call: Call): string {
+	return clip(maskAndStripEscapes(commandOf(call) ?? "").trim(), TOKENS.storedCommand);
+}
+
+/** `shown` are the steps that the record has already. */
+export function addCommands(page: Page, commands: CommandRun[], shown: Step[]): void {
+	const room = page.allow(SHARE.commands);
+	const calls = shown.flatMap((step) => (step.kind === "tool" ? [step, ...step.nested] : []));
+	const present = new Set(calls.map(storedCommand));
+	for (const [place, { command, ending, output, runs, ref }] of [...commands.entries()].reverse()) {
+		const label = [runs > 1 ? `run ${runs} times` : "run", ending].filter(Boolean).join(", ");
+		if (!present.has(command)) room.whole({ section: "commands", place, label, subject: command, text: output, ref });
+	}
 }

@@ -6,15 +6,14 @@ import { argumentLines, type Step, type ToolStep } from "../../../shared/steps.t
 import { PARENT_LABEL } from "../../../shared/stored.ts";
 import { clip, tokens } from "../../../shared/text.ts";
 import { changedFilesOf } from "../../../shared/touched-files.ts";
-import type { Source } from "./section.ts";
+import type { ReferenceOf } from "./page.ts";
 
 /** Matches the end of a tool's name, since MCP servers and packages put their own before it. */
 const ASK_TOOL =
 	/(?:^|[_.:/-])(?:ask(?:[_-]?(?:user|human)\w*|\w*questions?)?|questions?|questionnaire|interview|request_?user_?input)$/i;
-/** Text between tool calls is a remark up to the first length, and only announces them up to the second. */
+/** Shorter text between tool calls is a remark. */
 const REMARK_TOKENS = 150;
-const ANNOUNCEMENT_TOKENS = 30;
-const ABOUT_A_HANDOFF = /^handoff-(?:images|relay)/;
+const ABOUT_A_HANDOFF = /^handoff-(?:images|relay|skill)/;
 const SUMMARIES = { notes: "at an earlier handoff", compaction: "at a compaction", branch: "on an abandoned branch" };
 /** No record can show more of one message. */
 const LONGEST_TOKENS = 50_000;
@@ -24,15 +23,11 @@ export function isRemark(step: Step): boolean {
 	return step.kind === "agent" && !step.isClosing && tokens(step.text) < REMARK_TOKENS;
 }
 
-export function holdsFinding(remark: Step): boolean {
-	return tokens(remark.text) > ANNOUNCEMENT_TOKENS;
-}
-
 export function isAsking(step: Step): boolean {
 	return step.kind === "tool" && step.outcome === "ok" && ASK_TOOL.test(step.name);
 }
 
-export function speechesOf(steps: Step[], referenceOf: Source["referenceOf"]): ConversationItem[] {
+export function conversationOf(steps: Step[], referenceOf: ReferenceOf): ConversationItem[] {
 	let hasChangedFiles = false;
 	// Each compaction's summary takes in the one before.
 	const compactions = steps.filter((step) => step.kind === "summary" && step.source === "compaction");
@@ -40,13 +35,13 @@ export function speechesOf(steps: Step[], referenceOf: Source["referenceOf"]): C
 	return withoutReminders(steps).flatMap((step) => {
 		if (outdated.has(step)) return [];
 		hasChangedFiles ||= changedFilesOf([step]).length > 0;
-		const speeches = speechesIn(step, hasChangedFiles);
+		const items = itemsIn(step, hasChangedFiles);
 		if (step.kind === "agent" && step.isClosing) hasChangedFiles = false;
-		return speeches
-			.map((speech) => ({
-				...speech,
-				text: clip(maskAndStripEscapes(speech.text).trim(), LONGEST_TOKENS),
-				ref: referenceOf?.(step),
+		return items
+			.map((item) => ({
+				...item,
+				text: clip(maskAndStripEscapes(item.text).trim(), LONGEST_TOKENS),
+				ref: referenceOf(step),
 			}))
 			.filter(({ text }) => text);
 	});
@@ -56,20 +51,22 @@ export function speechesOf(steps: Step[], referenceOf: Source["referenceOf"]): C
  * A hidden message that comes with a prompt, or again and again, sets up a mode, which may have ended. Any other is
  * news, such as the result of a background job.
  */
-function withoutReminders(steps: Step[]): Step[] {
+export function withoutReminders(steps: Step[]): Step[] {
 	const isHidden = (step: Step): boolean => step.kind === "extension" && step.isHidden === true;
 	const copies = Map.groupBy(steps.filter(isHidden), ({ text }) => text);
 	let followsPrompt = false;
 	return steps.filter((step) => {
 		if (step.kind !== "extension") followsPrompt = step.kind === "user";
+		else if (ABOUT_A_HANDOFF.test(step.source)) return false;
 		return !isHidden(step) || (!followsPrompt && copies.get(step.text)?.length === 1);
 	});
 }
 
-function speechesIn(step: Step, hasChangedFiles: boolean): ConversationItem[] {
+function itemsIn(step: Step, hasChangedFiles: boolean): ConversationItem[] {
 	const { text } = step;
 	switch (step.kind) {
 		case "user": {
+			if (step.isEdit) return [{ kind: "edit", text }];
 			const isMistypedCommand = step.stopped && /^\/[\w-]*$/.test(text.trim());
 			const said = asTyped(text) + " [image]".repeat(step.images.length);
 			return isMistypedCommand
@@ -91,7 +88,7 @@ function speechesIn(step: Step, hasChangedFiles: boolean): ConversationItem[] {
 				? []
 				: [{ kind: "notes", text: lastingPartOf(text), detail: SUMMARIES[step.source] }];
 		case "extension":
-			return ABOUT_A_HANDOFF.test(step.source) ? [] : [{ kind: "extension", text, detail: step.source }];
+			return [{ kind: "extension", text, detail: step.source }];
 	}
 }
 

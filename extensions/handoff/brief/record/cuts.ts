@@ -1,9 +1,40 @@
-/** Ways to shorten a text that holds one item a line. Each says how many items it left out. */
-import { tail, tokens } from "../../../shared/text.ts";
-import { groupedByFolder } from "../../../shared/touched-files.ts";
+/** Ways to shorten a text. Each marks what it left out. */
+import { clip, head, tail, tokens } from "../../../shared/text.ts";
 
 /** How much of a list is kept from one try to the next. */
 const SHRINK = 0.9;
+const GAP = "[…]";
+/**
+ * A heading, a line that ends in a colon, or the first of a paragraph. Without it, "forbidden:" and a list would read
+ * as a list of orders.
+ */
+const LEAD_IN = /^#.{0,120}$|^.{0,120}[:：][*_]*[ \t]*$|(?<=\n\n)\p{L}.{0,120}$/gmu;
+const END_SHARE = 0.35;
+
+/** The start and the end of a message, where requests and conclusions stand. The end keeps its lead-in. */
+export function startAndEnd(text: string, limit: number): string {
+	if (tokens(text) <= limit) return text;
+	const end = wholeLinesAtEnd(text, limit * END_SHARE);
+	const before = text.slice(0, text.length - end.length);
+	const leadIn = [...before.matchAll(LEAD_IN)].at(-1);
+	const room = limit - tokens(`${end}\n${GAP}\n${leadIn?.[0] ?? ""}\n${GAP}\n`);
+	const start = head(before, room).replace(/(?<=.)\n.{0,200}$/, "");
+	if (!end || !start) return clip(text, limit);
+	const middle = leadIn && leadIn.index >= start.length ? [GAP, leadIn[0], GAP] : [GAP];
+	return [start, ...middle, end].join("\n");
+}
+
+/** Empty if the last line alone is too long. */
+export function wholeLinesAtEnd(text: string, limit: number): string {
+	const end = tail(text, limit);
+	return end === text ? text : end.replace(/^.*\n*/, "");
+}
+
+/** The end of a command's output, from the start of a line unless one line fills the room. */
+export function lastLines(text: string, limit: number): string {
+	const end = wholeLinesAtEnd(text, limit - 1);
+	return end === text || !end ? tail(text, limit) : `…\n${end}`;
+}
 
 function fitItems(items: string[], limit: number, dropped: number, write: (kept: string[]) => string[]): string {
 	// No item takes less than a token.
@@ -18,20 +49,14 @@ export function firstLines(text: string, limit: number): string {
 	return fitItems(text.split("\n"), limit, 0, (lines) => lines);
 }
 
-/** The end of a command's output, from the start of a line unless one line fills most of the room. */
-export function lastLines(text: string, limit: number): string {
-	const end = tail(text, limit);
-	const lineStart = end.indexOf("\n");
-	return end === text || lineStart < 0 || lineStart > end.length * 0.7 ? end : `…${end.slice(lineStart)}`;
-}
-
 /** `dropped` counts paths that the text no longer holds. */
 export function firstPaths(text: string, limit: number, dropped = 0): string {
 	return fitItems(text.split("\n"), limit, dropped, pathLines);
 }
 
-/** A folder is named once, unless only one of its files is listed. */
+/** A folder with several files is named once, which about halves a long list. */
 function pathLines(paths: string[]): string[] {
-	const folders = Map.groupBy(paths, (path) => path.replace(/[^/\\]*$/, ""));
-	return [...folders.values()].flatMap((files) => (files.length > 1 ? groupedByFolder(files) : files));
+	return [...Map.groupBy(paths, (path) => path.replace(/[^/\\]*$/, ""))].flatMap(([folder, files]) =>
+		files.length > 1 ? `${folder || "./"}: ${files.map((path) => path.slice(folder.length)).join(", ")}` : files,
+	);
 }

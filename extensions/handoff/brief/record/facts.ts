@@ -1,21 +1,22 @@
 /** Gathers what a record carries from hop to hop: this session's facts on top of those that it arrived with. */
-import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { parseSkillBlock, type SessionEntry } from "@earendil-works/pi-coding-agent";
 import { countsOf, type Facts } from "../../../shared/facts.ts";
 import type { Session } from "../../../shared/session-file.ts";
-import { callsOf, type Step, stepsOfEntries } from "../../../shared/steps.ts";
-import { arrivalOf, importsOf } from "../../../shared/stored.ts";
-import { changedFilesOf, readBy } from "../../../shared/touched-files.ts";
-import { carriedSpeeches } from "./conversation/carried.ts";
-import { speechesOf } from "./conversation-items.ts";
-import type { Source } from "./section.ts";
-import { collectCommands } from "./sections/commands.ts";
-import { skillsIn } from "./sections/skills.ts";
-import { foldersEntered } from "./shell.ts";
-import { projectPath } from "./state.ts";
+import { type Call, callsOf, type Step, stepsOfEntries } from "../../../shared/steps.ts";
+import { allOf, IMPORT_MESSAGE, importsOf, RECORD_MESSAGE } from "../../../shared/stored.ts";
+import { changedFilesOf, projectPath, readBy } from "../../../shared/touched-files.ts";
+import { commandOf, commandsOf } from "./calls.ts";
+import { carriedConversation } from "./conversation.ts";
+import { conversationOf } from "./conversation-items.ts";
+import type { ReferenceOf } from "./page.ts";
+import { isReadAltered } from "./seen.ts";
 import { openTodos } from "./todos.ts";
 
 /** More is carried than a record shows, so that one hop through a small model loses nothing for good. */
 const CARRIED = { files: 500, sessions: 100, folders: 20, skills: 10, todos: 50 };
+const SKILL_FILE = /(?:^|[/\\])(?:SKILL|skills[/\\][^/\\]+)\.md$/;
+/** What follows in a longer command is data. */
+const LONGEST_COMMAND = 4000;
 
 const NO_FACTS: Facts = {
 	conversation: [],
@@ -32,23 +33,20 @@ const NO_FACTS: Facts = {
 };
 
 /** What steps alone tell. */
-export function factsOfSteps(
-	steps: Step[],
-	cwd: string,
-	earlier = NO_FACTS,
-	referenceOf?: Source["referenceOf"],
-): Facts {
+export function factsOfSteps(steps: Step[], cwd: string, referenceOf: ReferenceOf, earlier = NO_FACTS): Facts {
 	const calls = callsOf(steps);
+	const folders = calls.flatMap((call) => [call.args.cwd, ...argumentsOf("cd|git -C", call)]);
+	const merged = (oldestFirst: unknown[], older: string[]): string[] =>
+		mergedPaths(oldestFirst.filter((path) => typeof path === "string").reverse(), older, cwd);
 	const modified = mergedPaths(changedFilesOf(steps), earlier.modified, cwd);
-	const isModified = new Set(modified);
 	return {
 		...earlier,
-		conversation: [...earlier.conversation, ...speechesOf(steps, referenceOf)],
+		conversation: [...earlier.conversation, ...conversationOf(steps, referenceOf)],
 		modified,
-		read: mergedPaths(calls.flatMap(readBy).reverse(), earlier.read, cwd).filter((path) => !isModified.has(path)),
-		commands: collectCommands(steps, earlier.commands),
-		folders: mergedPaths(calls.flatMap(foldersEntered).reverse(), earlier.folders, cwd).slice(0, CARRIED.folders),
-		skills: mergedPaths(skillsIn(steps).reverse(), earlier.skills, cwd).slice(0, CARRIED.skills),
+		read: without(modified, merged(calls.flatMap(readBy), earlier.read)),
+		commands: commandsOf(steps, earlier.commands, referenceOf),
+		folders: merged(folders, earlier.folders).slice(0, CARRIED.folders),
+		skills: merged(steps.flatMap(skillsIn), earlier.skills).slice(0, CARRIED.skills),
 		todos: (openTodos(steps) ?? earlier.todos).slice(0, CARRIED.todos),
 	};
 }
@@ -58,18 +56,38 @@ export function factsOfSession(
 	session: Session,
 	entries: SessionEntry[],
 	steps: Step[],
-	referenceOf: Source["referenceOf"],
+	referenceOf: ReferenceOf,
 ): Facts {
 	const cwd = session.header.cwd ?? "";
-	const facts = factsOfSteps(steps, cwd, arrivalOf(entries)?.facts, referenceOf);
+	// A handoff in place leaves the log whole, so its facts are among the steps.
+	const opening = allOf(RECORD_MESSAGE, entries).find(({ isHere }) => !isHere);
+	const facts = factsOfSteps(steps, cwd, referenceOf, opening?.facts);
 	const imports = new Map([...importsOf(entries), ...facts.imports].map((source) => [source.id, source]));
+	const imported = allOf(IMPORT_MESSAGE, entries).flatMap(({ modified = [] }) => modified);
+	const others = mergedPaths([...imported, ...changedOffBranch(session, entries)], [], cwd);
+	const modified = [...new Set([...facts.modified, ...others])];
 	return {
 		...facts,
-		modified: [...new Set([...facts.modified, ...mergedPaths(changedOffBranch(session, entries), [], cwd)])],
+		modified,
+		read: without(modified, facts.read),
 		lineage: [session.ref, ...facts.lineage].slice(0, CARRIED.sessions),
 		imports: [...imports.values()].slice(0, CARRIED.sessions),
+		isReadAltered: isReadAltered(session.entries) || undefined,
 		startedAt: facts.startedAt || session.header.timestamp,
 	};
+}
+
+/** The first argument of each of these programs in a shell command. */
+function argumentsOf(programs: string, call: Call): string[] {
+	const start = new RegExp(`(?:^|[;&(\\n]) *(?:${programs}) +("[^"]*"|'[^']*'|[^\\s;&|)]+)`, "g");
+	const command = commandOf(call)?.slice(0, LONGEST_COMMAND) ?? "";
+	return Array.from(command.matchAll(start), ([, argument = ""]) => argument.replace(/["']/g, ""));
+}
+
+/** A skill that the user invoked, or those that the agent read. */
+function skillsIn(step: Step): string[] {
+	if (step.kind !== "tool") return [parseSkillBlock(step.text)?.location ?? []].flat();
+	return [...callsOf([step]).flatMap(readBy), ...argumentsOf("cat", step)].filter((path) => SKILL_FILE.test(path));
 }
 
 /** `/tree` leaves a branch of the conversation, but not its changes on disk. A fork keeps only the branch's summary. */
@@ -86,11 +104,16 @@ function mergedPaths(newer: string[], older: string[], cwd: string): string[] {
 	return [...new Set([...[...new Set(newer)].map((path) => projectPath(path, cwd)), ...older])];
 }
 
+function without(unwanted: string[], paths: string[]): string[] {
+	const isUnwanted = new Set(unwanted);
+	return paths.filter((path) => !isUnwanted.has(path));
+}
+
 /** The facts as they are stored, with a count of what no longer is. */
 export function bounded(facts: Facts): Facts {
 	const kept = {
 		...facts,
-		conversation: carriedSpeeches(facts.conversation),
+		conversation: carriedConversation(facts.conversation),
 		modified: facts.modified.slice(0, CARRIED.files),
 		read: facts.read.slice(0, CARRIED.files),
 	};

@@ -1,95 +1,147 @@
-/** Turns the offers of sections into text within a budget. All session text is masked, cut and quoted here. */
+/** The text of a record: sections of labelled entries, within a budget. All session text is masked and quoted here. */
 import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import { quote } from "../../../shared/quote.ts";
+import type { Step } from "../../../shared/steps.ts";
 import { clip, paragraphs, tokens } from "../../../shared/text.ts";
-import { type Offer, roominess, type Section, type Source, WORTH } from "./section.ts";
 
-/** A text that would have to be cut shorter than this to fit is left out. */
-const SHORTEST_CUT = 30;
-/** What is not sure to help may take neither this share of the budget nor the room of the notes, which say it better. */
-const RESERVED_SHARE = 0.09;
-const FOOTNOTE_TOKENS = 12;
-/** Shorter lines, such as a closing brace, recur by chance. */
-const TELLING_LINE_LENGTH = 12;
+/** In the order in which they are read: each one's title, and how to read its entries. */
+export const SECTIONS = {
+	conversation: [
+		"The conversation, oldest first",
+		"Later words override earlier ones. An old request may be done even if no reply to it is shown.",
+	],
+	material: ["Material", "Whole, unless marked as cut. Each line has one added tab."],
+	files: ["Files, newest first"],
+	git: ["Git"],
+	skills: ["Skills in use", "Read one again before you go on with work that it covers."],
+	todos: ["Open todo items"],
+	attachments: ["Other notes"],
+	commands: ["Earlier commands, oldest first", "The latest run of each. Files may have changed since."],
+	calls: ["The last tool calls, oldest first", "An exit code is that of a line's last command."],
+	sessions: ["Earlier sessions"],
+} as const;
+export type Section = keyof typeof SECTIONS;
 
-/** A section while it is being filled. */
-interface Part {
+/** A text that would have to be cut shorter than this is left out. */
+const SHORTEST_CUT = 20;
+const SUBJECT_TOKENS = 80;
+/** What a section's heading is charged for a line that counts what it left out. */
+const FOOTNOTE_TOKENS = 10;
+
+export type ReferenceOf = (step: Step) => string | undefined;
+
+export interface Quoted {
+	/** Who or what the text comes from. */
+	label: string;
+	/** A command or a path. If there is one, `text` stands under it as code. */
+	subject?: string;
+	text: string;
+	/** Opens the whole text in a lookup. It is shown if the text is cut. */
+	ref?: string;
+}
+
+export interface Entry extends Quoted {
 	section: Section;
-	heading: string;
-	offers: Offer[];
-	entries: Map<number, string>;
-	size: number;
+	/** Orders the entries of a section. A later entry for the same place replaces the one that is there. */
+	place: number;
+	/** Shortens the masked text. By default its middle is cut out. */
+	cut?: (text: string, limit: number) => string;
 }
 
-export function layOut(sections: Section[], source: Source): string {
-	const parts = sections.map((section): Part => {
-		const heading = [`## ${section.title}`, section.intro?.(source)].filter(Boolean).join("\n");
-		return { section, heading, offers: section.offers(source), entries: new Map(), size: 0 };
-	});
-	const least = (source.notes ? WORTH.leastBesideNotes : WORTH.least) / roominess(source) ** 2;
-	const queue = parts
-		.flatMap((part) => part.offers.map((offer) => ({ part, offer })))
-		.filter(({ offer }) => offer.worth >= least)
-		.sort((a, b) => b.offer.worth - a.offer.worth);
-	const shownLines = new Set<string>();
-	const reserve = source.budget * RESERVED_SHARE + tokens(source.notes);
-	let room = source.budget;
-	for (const { part, offer } of queue) {
-		if (offer.onlyIfNew && isMostlyAmong(shownLines, offer.onlyIfNew)) continue;
-		const before = part.size;
-		const entries = take(
-			part,
-			offer,
-			Math.min(room - (offer.worth < WORTH.recent ? reserve : 0), source.budget * part.section.cap - before),
-		);
-		room -= part.size - before;
-		for (const line of entries.flatMap(tellingLines)) shownLines.add(line);
+/** A part of the budget. Both functions return whether the entry was added. */
+export interface Allowance {
+	readonly left: number;
+	whole: (entry: Entry) => boolean;
+	/** Adds as much of the text as fits, up to `most` tokens. */
+	upTo: (entry: Entry, most: number) => boolean;
+}
+
+export class Page {
+	readonly budget: number;
+	readonly #showsReferences: boolean;
+	readonly #entries = new Map<Section, Map<number, string>>();
+	readonly #footnotes = new Map<Section, string>();
+	#room: number;
+
+	constructor(budget: number, showsReferences: boolean) {
+		this.budget = budget;
+		this.#room = budget;
+		this.#showsReferences = showsReferences;
 	}
-	return paragraphs(...parts.map((part) => textOf(part, source)));
-}
 
-/** Adds the offer together with the one that it needs, or neither. Returns the new entries. */
-function take(part: Part, offer: Offer, room: number): string[] {
-	const added = new Map<number, string>();
-	const frame = tokens(`${part.heading}\n\n`) + (part.section.footnote ? FOOTNOTE_TOKENS : 0);
-	let growth = part.size === 0 ? frame : 0;
-	for (const each of offer.needs ? [offer, offer.needs] : [offer]) {
-		const present = tokens(part.entries.get(each.place) ?? "");
-		const entry = entryWithin(each, room - growth + present);
-		if (!entry) return [];
-		if (tokens(entry) <= present) continue;
-		added.set(each.place, entry);
-		growth += tokens(entry) - present;
+	/** Allowances overlap: whatever is added first has the room. */
+	allow(share: number): Allowance {
+		let unspent = this.budget * share;
+		const left = (): number => Math.min(unspent, this.#room);
+		const add = (entry: Entry, most: number | undefined): boolean => {
+			const before = this.#room;
+			const isAdded = this.#add(entry, left(), most);
+			unspent -= before - this.#room;
+			return isAdded;
+		};
+		return {
+			get left() {
+				return left();
+			},
+			whole: (entry) => add(entry, undefined),
+			upTo: add,
+		};
 	}
-	for (const [place, entry] of added) part.entries.set(place, entry);
-	part.size += growth;
-	return [...added.values()];
+
+	has({ section, place }: Entry): boolean {
+		return this.#entries.get(section)?.has(place) ?? false;
+	}
+
+	countLeftOut(section: Section, what: string): void {
+		this.#footnotes.set(section, `[${what} left out]`);
+	}
+
+	toString(): string {
+		const sections = (Object.keys(SECTIONS) as Section[]).flatMap((section) => {
+			const entries = [...(this.#entries.get(section) ?? [])].sort(([a], [b]) => a - b).map(([, text]) => text);
+			return entries.length > 0 ? paragraphs(headingOf(section) + entries.join(""), this.#footnotes.get(section)) : [];
+		});
+		return paragraphs(...sections);
+	}
+
+	#add(entry: Entry, allowed: number, most: number | undefined): boolean {
+		const entries = this.#entries.get(entry.section) ?? new Map<number, string>();
+		const frame = entries.size > 0 ? 0 : tokens(`${headingOf(entry.section)}\n\n`) + FOOTNOTE_TOKENS;
+		const present = tokens(entries.get(entry.place) ?? "");
+		const shown = { ...entry, ref: this.#showsReferences ? entry.ref : undefined };
+		const text = textWithin(shown, allowed + present - frame, most);
+		if (!text) return false;
+		this.#room -= frame + tokens(text) - present;
+		this.#entries.set(entry.section, entries.set(entry.place, text));
+		return true;
+	}
 }
 
-function entryWithin(offer: Offer, room: number): string | undefined {
-	const wanted = Math.min(offer.most, tokens(offer.text));
-	const shortest = Math.min(wanted, SHORTEST_CUT);
-	if (room <= shortest) return undefined;
-	const masked = maskAndStripEscapes(offer.text).replace(/^\n+/, "").trimEnd();
+function headingOf(section: Section): string {
+	return `## ${SECTIONS[section].join("\n")}`;
+}
+
+/** Without `most`, the text is whole or absent. */
+function textWithin(entry: Entry, room: number, most: number | undefined): string | undefined {
+	const size = tokens(entry.text);
+	if (room < (most === undefined ? size : Math.min(size, SHORTEST_CUT))) return undefined;
+	const masked = maskAndStripEscapes(entry.text).replace(/^\n+/, "").trimEnd();
 	// The label and the indents are known only once the entry is written, so a tight fit takes a second try.
-	for (let limit = Math.min(offer.most, room); limit >= shortest; ) {
-		const entry = entryOf(offer, masked, limit);
-		if (tokens(entry) <= room) return entry;
-		limit = Math.min(limit, tokens(masked)) - Math.ceil(tokens(entry) - room);
+	for (let limit = Math.min(most ?? Number.POSITIVE_INFINITY, room); ; ) {
+		const text = written(entry, masked, most === undefined ? masked : (entry.cut ?? clip)(masked, limit));
+		if (tokens(text) <= room) return text;
+		limit = Math.min(limit, tokens(masked)) - Math.ceil(tokens(text) - room);
+		if (most === undefined || limit < SHORTEST_CUT) return undefined;
 	}
-	return undefined;
 }
 
-function entryOf({ label, subject, cut = clip, ref }: Offer, masked: string, limit: number): string {
-	const shortened = cut(masked, limit);
-	// A cut that saves less than its reference costs is not worth making.
-	const text = ref && tokens(masked) <= tokens(`${shortened}, cut from ${ref}`) ? masked : shortened;
+function written({ label, subject, ref }: Quoted, whole: string, text: string): string {
 	const body = subject === undefined ? text : withSubject(subject, text);
-	return `\n- ${quote(ref && text !== masked ? `${label}, cut from ${ref}` : label, body)}`;
+	return `\n- ${quote(ref && text !== whole ? `${label}, cut from ${ref}` : label, body)}`;
 }
 
-function withSubject({ text, most, cut = clip }: NonNullable<Offer["subject"]>, code: string): string {
-	const shown = cut(maskAndStripEscapes(text).trim(), most);
+function withSubject(subject: string, code: string): string {
+	const shown = clip(maskAndStripEscapes(subject).trim(), SUBJECT_TOKENS);
 	const [ticks, fence] = [ticksAround(shown, 1), ticksAround(code, 3)];
 	const span = ticks.length > 1 ? ` ${shown} ` : shown;
 	return [shown && ticks + span + ticks, ...(code ? [fence, code, fence] : [])].join("\n");
@@ -101,23 +153,21 @@ function ticksAround(text: string, least: number): string {
 	return "`".repeat(Math.max(least, longest + 1));
 }
 
-function tellingLines(text: string): string[] {
-	return text
-		.split("\n")
-		.map((line) => line.trim())
-		.filter((line) => line.length >= TELLING_LINE_LENGTH);
+/** An entry as a record shows it. `lines` is all of its text there. */
+export interface ShownEntry extends Quoted {
+	title: string;
+	lines: string;
 }
 
-function isMostlyAmong(shownLines: Set<string>, text: string): boolean {
-	const lines = tellingLines(text);
-	return lines.filter((line) => shownLines.has(line)).length * 2 > lines.length;
-}
-
-function textOf({ section, heading, offers, entries }: Part, source: Source): string {
-	if (entries.size === 0) return "";
-	const empty = new Set(
-		offers.filter(({ place, isCounted }) => isCounted && !entries.has(place)).map(({ place }) => place),
-	);
-	const list = [...entries].sort(([a], [b]) => a - b).map(([, entry]) => entry);
-	return paragraphs(heading + list.join(""), section.footnote?.(empty.size, source));
+/** Reads a record back. Quoted text is indented, so only the record's own headings and labels start a line. */
+export function entriesIn(record: string): ShownEntry[] {
+	let title = "";
+	return [...record.matchAll(/^## (.*)|\n- \[(.*?)\] (.*(?:\n\t.*)*)/gm)].flatMap((match) => {
+		const [lines, heading, label = "", indented = ""] = match;
+		title = heading ?? title;
+		if (heading) return [];
+		const body = indented.replaceAll("\n\t", "\n");
+		const asCode = title === SECTIONS.conversation[0] ? null : body.match(/^(`+) ?(.*?) ?\1(?:\n(`{3,})\n(.*)\n\3)?$/s);
+		return { title, lines, label, subject: asCode?.[2], text: asCode ? (asCode[4] ?? "") : body };
+	});
 }

@@ -1,31 +1,31 @@
-/** The record: what code can copy from a session, chosen for the goal and within a budget. */
+/** The record: what code copies from a session, within a budget. */
 import type { ImageContent } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import type { ConversationItem, Facts } from "../../../shared/facts.ts";
 import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import { referenceTo } from "../../../shared/reference.ts";
 import type { Session } from "../../../shared/session-file.ts";
-import { type Step, stepsOfEntries } from "../../../shared/steps.ts";
+import type { Step } from "../../../shared/steps.ts";
 import { paragraphs, tokens } from "../../../shared/text.ts";
-import { bounded, factsOfSession } from "./facts.ts";
+import { bounded, factsOfSession, factsOfSteps } from "./facts.ts";
 import { readCheckouts } from "./git-state.ts";
-import { openRequestImages } from "./open-request.ts";
-import { layOut } from "./page.ts";
-import { SECTIONS } from "./sections.ts";
-import { missingFiles } from "./state.ts";
+import { type Contents, layOut } from "./layout.ts";
+import { MATERIAL_SHARE } from "./material.ts";
+import { Page } from "./page.ts";
 
 /** After this long, running processes and remote state may well have changed. */
 const LONG_IDLE_MS = 6 * 3_600_000;
+/** An image costs about as much as 1,500 tokens of text. */
+const MOST_IMAGES = 4;
 const REFERENCE_IN_A_LABEL = /^- \[[^\]\n]*:\d+\]/m;
 const HOW_TO_OPEN = "To read more of an entry, give the reference in its label to session_query as `around`.";
 
-export interface RecordOrder {
+export interface RecordOrder
+	extends Pick<Contents, "steps" | "goal" | "choice" | "files" | "attachments" | "canQuery"> {
 	/** The whole session. */
 	session: Session;
-	/** The entries of its branch that the record covers. What reaches the reader in another way is not among them. */
+	/** The entries of its branch that `steps` are made from. What reaches the reader in another way is not among them. */
 	entries: SessionEntry[];
-	/** Empty if nobody gave one. */
-	goal: string;
 	notes: string;
 	/** The most tokens that the text may have. */
 	budget: number;
@@ -33,10 +33,6 @@ export interface RecordOrder {
 	preface: string;
 	/** A request that the reader gets anyway, such as a relay's task. It is carried, but not shown. */
 	omit?: string;
-	/** Notes from other extensions. */
-	attachments: { title: string; text: string }[];
-	/** Whether the reader has `session_query`. */
-	canQuery: boolean;
 	/** Runs git. Without it the record has no git state, as for an import. */
 	exec?: ExtensionAPI["exec"];
 }
@@ -51,34 +47,59 @@ export interface BuiltRecord {
 }
 
 export async function buildRecord(order: RecordOrder): Promise<BuiltRecord> {
-	const { session, entries, goal, notes, omit, attachments, canQuery, exec } = order;
+	const { session, entries, steps, notes, omit, canQuery, exec } = order;
 	const cwd = session.header.cwd ?? "";
-	const steps = stepsOfEntries(entries);
-	const positions = new Map(session.entries.map(({ id }, at) => [id, at]));
-	const referenceOf = ({ at }: Step): string => referenceTo(session.ref, positions.get(entries[at]?.id ?? "") ?? at);
+	const referenceOf = referencesIn(session, entries, steps);
 	const facts = factsOfSession(session, entries, steps, referenceOf);
 	const isShown = ({ kind, text }: ConversationItem): boolean =>
 		kind === "notes" ? !repeats(notes, text) : text !== omit;
 	const preface = paragraphs(order.preface, idleNote(entries[steps.at(-1)?.at ?? -1]));
-	const body = layOut(SECTIONS, {
-		steps,
+	const page = new Page(order.budget - tokens(`${preface}\n\n${HOW_TO_OPEN}\n\n`), canQuery);
+	const kept = layOut(page, {
+		...order,
 		facts: { ...facts, conversation: facts.conversation.filter(isShown) },
-		goal,
-		notes,
 		cwd,
-		budget: order.budget - tokens(`${preface}\n\n${HOW_TO_OPEN}`),
 		checkouts: exec ? await readCheckouts(exec, cwd, facts) : [],
-		missing: missingFiles(facts, cwd),
-		attachments,
-		referenceOf: canQuery ? referenceOf : undefined,
+		referenceOf,
+		newestShare: MATERIAL_SHARE,
 	});
+	const body = page.toString();
 	const lastReply = steps.findLast((step) => step.kind === "agent" && !step.interrupted)?.text ?? "";
 	return {
-		text: paragraphs(preface, canQuery && REFERENCE_IN_A_LABEL.test(body) && HOW_TO_OPEN, body),
-		facts: bounded(facts),
+		text: paragraphs(preface, REFERENCE_IN_A_LABEL.test(body) && HOW_TO_OPEN, body),
+		facts: bounded({ ...facts, kept: kept.map((title) => ({ title })) }),
 		images: openRequestImages(steps),
 		lastReply: maskAndStripEscapes(lastReply).trim(),
 	};
+}
+
+/** A record of some steps alone, with nothing from earlier hops, from git or from the disk. */
+export function recordOfSteps(budget: number, part: Pick<Contents, "steps" | "cwd" | "goal" | "choice">): string {
+	const page = new Page(budget, false);
+	const referenceOf = (): undefined => undefined;
+	const facts = factsOfSteps(part.steps, part.cwd, referenceOf);
+	const nothingElse = { files: "log", checkouts: [], attachments: [], canQuery: false } satisfies Partial<Contents>;
+	layOut(page, { ...part, ...nothingElse, facts, referenceOf, newestShare: 1 });
+	return page.toString();
+}
+
+/** A picked step comes from a request and not from the log, so it is known by its id or its text. */
+function referencesIn(session: Session, entries: SessionEntry[], steps: Step[]): Contents["referenceOf"] {
+	const positions = new Map(session.entries.map(({ id }, at) => [id, at]));
+	const logged = new Set(steps);
+	return (step) => {
+		const isSame = ({ id, text }: Step): boolean => (step.id ? id === step.id : text === step.text);
+		const at = positions.get(entries[(logged.has(step) ? step : steps.findLast(isSame))?.at ?? -1]?.id ?? "");
+		return at === undefined ? undefined : referenceTo(session.ref, at);
+	};
+}
+
+/** Those of the user's last message and of the ones before it that no reply has closed, also from earlier hops. */
+function openRequestImages(steps: Step[]): ImageContent[] {
+	const last = steps.findLastIndex((step) => step.kind === "user");
+	const start = steps.findLastIndex((step, at) => at < last && step.kind === "agent" && step.isClosing) + 1;
+	const images = steps.slice(start).flatMap((step) => (step.kind === "tool" ? [] : step.images));
+	return [...new Map(images.map((image) => [image.data, image])).values()].slice(-MOST_IMAGES);
 }
 
 /** Whether the new notes say all that earlier ones did, whose title was their goal. */

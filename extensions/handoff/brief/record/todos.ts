@@ -2,7 +2,6 @@
 import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import type { Step, ToolStep } from "../../../shared/steps.ts";
 import { oneLine } from "../../../shared/text.ts";
-import { type Section, WORTH } from "./section.ts";
 
 const TODO_TOOL = /todo|(?:^|_)update_?plan$|^task_?(?:create|update|list)$/i;
 const LIST_FIELD = /todo|task|item|plan|step|list/i;
@@ -12,22 +11,7 @@ const ITEM_TOKENS = 60;
 
 type Fields = Record<string, unknown>;
 
-export const todos: Section = {
-	title: "Open todo items",
-	cap: 0.25,
-	offers: ({ facts }) =>
-		facts.todos.map((text, place) => ({
-			place,
-			worth: WORTH.state,
-			label: " ",
-			text,
-			most: ITEM_TOKENS,
-			isCounted: true,
-		})),
-	footnote: (count) => (count > 0 ? `[${count} more left out]` : ""),
-};
-
-export function isTodoCall(step: Step): step is ToolStep {
+function isTodoCall(step: Step): step is ToolStep {
 	return step.kind === "tool" && step.outcome === "ok" && TODO_TOOL.test(step.name);
 }
 
