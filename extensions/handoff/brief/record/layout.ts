@@ -10,19 +10,21 @@ import { addState, type State } from "./state.ts";
 
 /** No record reaches further back for its newest items. */
 const MOST_STEPS = 1000;
+/** What those get even beside a long conversation. */
+const LEAST_NEWEST_SHARE = 0.2;
 
 export interface Contents extends State, Pick<MaterialSource, "files" | "referenceOf"> {
 	steps: Step[];
 	/** Empty if nobody gave one. */
 	goal: string;
 	choice: Choice | undefined;
-	/** The share of the budget for items that nobody has had the chance to pick. */
-	newestShare: number;
+	/** Items that nobody has had the chance to pick fill the record up to this share of its budget. */
+	fullAt: number;
 }
 
 /** Returns the titles of the material, most useful first. */
 export function layOut(page: Page, contents: Contents): string[] {
-	const { steps, facts, cwd, goal, choice, newestShare, referenceOf } = contents;
+	const { steps, facts, cwd, goal, choice, fullAt, referenceOf } = contents;
 	const conversation = messagesOf(facts.conversation);
 	const lastExchange = addLastExchange(page, conversation);
 	addState(page, contents);
@@ -37,7 +39,7 @@ export function layOut(page: Page, contents: Contents): string[] {
 	const unseen = steps.slice(-MOST_STEPS).filter(({ time }) => !choice || time > choice.time);
 	// The last calls have the short outputs whole already.
 	const items = itemsOf(unseen, cwd).filter(({ step, file }) => file || !calls.get(step)?.isWhole);
-	copies.push(...addNewest(page, items, source, newestShare, copies.length));
+	copies.push(...addNewest(page, items, source, Math.max(LEAST_NEWEST_SHARE, fullAt - page.used), copies.length));
 
 	const copied = new Set(copies.flatMap(({ step, isWhole }) => (isWhole && step.id) || []));
 	for (const [{ id = "" }, { entry }] of calls) {

@@ -88,6 +88,11 @@ export class Page {
 		};
 	}
 
+	/** The share of the budget that is taken. */
+	get used(): number {
+		return 1 - this.#room / this.budget;
+	}
+
 	has({ section, place }: Entry): boolean {
 		return this.#entries.get(section)?.has(place) ?? false;
 	}

@@ -10,11 +10,12 @@ import { paragraphs, tokens } from "../../../shared/text.ts";
 import { bounded, factsOfSession, factsOfSteps } from "./facts.ts";
 import { readCheckouts } from "./git-state.ts";
 import { type Contents, layOut } from "./layout.ts";
-import { MATERIAL_SHARE } from "./material.ts";
 import { Page } from "./page.ts";
 
 /** After this long, running processes and remote state may well have changed. */
 const LONG_IDLE_MS = 6 * 3_600_000;
+/** Nobody has said that the newest items are needed, and each later request pays for them. */
+const FULL_AT = 0.73;
 /** An image costs about as much as 1,500 tokens of text. */
 const MOST_IMAGES = 4;
 const REFERENCE_IN_A_LABEL = /^- \[[^\]\n]*:\d+\]/m;
@@ -61,7 +62,7 @@ export async function buildRecord(order: RecordOrder): Promise<BuiltRecord> {
 		cwd,
 		checkouts: exec ? await readCheckouts(exec, cwd, facts) : [],
 		referenceOf,
-		newestShare: MATERIAL_SHARE,
+		fullAt: FULL_AT,
 	});
 	const body = page.toString();
 	const lastReply = steps.findLast((step) => step.kind === "agent" && !step.interrupted)?.text ?? "";
@@ -79,7 +80,7 @@ export function recordOfSteps(budget: number, part: Pick<Contents, "steps" | "cw
 	const referenceOf = (): undefined => undefined;
 	const facts = factsOfSteps(part.steps, part.cwd, referenceOf);
 	const nothingElse = { files: "log", checkouts: [], attachments: [], canQuery: false } satisfies Partial<Contents>;
-	layOut(page, { ...part, ...nothingElse, facts, referenceOf, newestShare: 1 });
+	layOut(page, { ...part, ...nothingElse, facts, referenceOf, fullAt: 1 });
 	return page.toString();
 }
 
