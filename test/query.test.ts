@@ -54,6 +54,15 @@ test("a damaged line is bridged and reported, by the record and by a query", asy
 	expect(await search({ world, pi }, "vendor")).toMatch(/Never touch vendor[\s\S]*Skipped 1 damaged line/);
 });
 
+test.each([
+	["a mistyped type", '"type":"message"', '"type":"Message"'],
+	["a mistake in a last line that is complete", /\}\n$/, ",}\n"],
+])("%s is reported as damage", async (_, right, wrong) => {
+	const opened = await open();
+	const sessionPath = opened.world.write("edited.jsonl", sessionText(BUILD).replace(right, wrong));
+	expect(await search(opened, "linker", sessionPath)).toMatch(/quux_init[\s\S]*Skipped 1 damaged line/);
+});
+
 test("a parent that was branched after its handoff still answers from the branch that was handed off", async () => {
 	const opened = await open({ items: BUILD });
 	await opened.pi.hop();

@@ -25,7 +25,8 @@ export function isEntry(value: unknown): value is SessionEntry {
 		case "session_info":
 			return value.name === undefined || hasText(value, "name");
 		default:
-			return hasText(value, "type");
+			// pi may add kinds of entry, but a message under another type would be lost unnoticed.
+			return hasText(value, "type") && !isObject(value.message);
 	}
 }
 

@@ -57,7 +57,7 @@ export async function readSession(path: string, signal?: AbortSignal): Promise<S
 			if (isHeader(value)) header ??= value;
 			else if (isEntry(value)) entries.push(value);
 			else damaged++;
-			endsTorn = value === undefined;
+			endsTorn = value === undefined && !/\}\s*\n$/.test(line.slice(-80));
 		}
 		if (!header) break;
 		await pause();
