@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { passagesOf } from "../extensions/shared/ranking/passages.ts";
-import { rank } from "../extensions/shared/ranking/rank.ts";
+import { passagesOf } from "../extensions/session-query/ranking/passages.ts";
+import { rank } from "../extensions/session-query/ranking/rank.ts";
 
 const scores = (texts, query) => rank(texts, query).map(({ score }) => score);
 

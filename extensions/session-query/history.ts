@@ -3,13 +3,13 @@ import type { SessionRef } from "../shared/facts.ts";
 import { maskAndStripEscapes } from "../shared/mask.ts";
 import { pacer } from "../shared/pacer.ts";
 import { quote } from "../shared/quote.ts";
-import { type Passage, passagesOf } from "../shared/ranking/passages.ts";
 import { referenceTo, tagOf } from "../shared/reference.ts";
 import { branchOf, type Session } from "../shared/session-file.ts";
 import { fullText, labelOf, type Step, stepsOfEntries, subjectOf } from "../shared/steps.ts";
 import { dataOf } from "../shared/stored.ts";
 import { clip, counted, oneLine, sum } from "../shared/text.ts";
 import { changedFilesOf, groupedByFolder } from "../shared/touched-files.ts";
+import { type Passage, passagesOf } from "./ranking/passages.ts";
 import { relativesOf } from "./relatives.ts";
 import type { Lookup } from "./tool-shape.ts";
 

@@ -3,9 +3,9 @@
  * shape of a session, since an answer seldom repeats the words of the request or the command that led to it.
  */
 import { pacer } from "../shared/pacer.ts";
-import { createScanner, type Found, rarity } from "../shared/ranking/scanner.ts";
-import { phrasesOf, termsOf } from "../shared/ranking/terms.ts";
 import type { Item, ItemPassage } from "./history.ts";
+import { createScanner, type Found, rarity } from "./ranking/scanner.ts";
+import { phrasesOf, termsOf } from "./ranking/terms.ts";
 
 const PHRASE_WEIGHT = 0.5;
 /** How far a word's rarity is judged in the conversation alone: "fix" and "first" are rare only because code is long. */
