@@ -1,9 +1,17 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { passagesOf } from "../extensions/session-query/ranking/passages.ts";
-import { rank } from "../extensions/session-query/ranking/rank.ts";
+import { createScanner } from "../extensions/session-query/ranking/scanner.ts";
+import { termsOf } from "../extensions/session-query/ranking/terms.ts";
 
-const scores = (texts, query) => rank(texts, query).map(({ score }) => score);
+function scores(texts, query) {
+	const scanner = createScanner(termsOf(query));
+	for (const text of texts) scanner.scan(text);
+	const totals = texts.map(() => 0);
+	for (const found of scanner.results())
+		for (const [nth, at] of found.texts.entries()) totals[at] += found.weight * found.strengths[nth];
+	return totals;
+}
 
 describe("the ranker", () => {
 	test.each([
@@ -55,11 +63,6 @@ describe("the ranker", () => {
 		expect(exact).toBeGreaterThan(inflected);
 		const [whole, scattered] = scores(["chat-simple.ts", "simple-ts.chat"], "chat-simple.ts");
 		expect(whole).toBeGreaterThan(scattered);
-	});
-
-	test("says which terms each text holds", () => {
-		const ranked = rank(["the parsers", "Lexer and parser", ""], "Parser lexer");
-		expect(ranked.map(({ terms }) => [...terms.keys()])).toEqual([["parser"], ["parser", "lexer"], []]);
 	});
 
 	test("passages join up to the text, and split no character", () => {

@@ -1,5 +1,5 @@
 /**
- * How much each passage bears on a question. The shared ranker finds the question's words. What is added here is the
+ * How much each passage bears on a question. The scanner finds the question's words. What is added here is the
  * shape of a session, since an answer seldom repeats the words of the request or the command that led to it.
  */
 import { pacer } from "../shared/pacer.ts";
