@@ -44,22 +44,13 @@ test("saving changes only our key, keeps what another pi wrote meanwhile, and ta
 	expect(inner.map(({ body }) => body.model)).toEqual(["far"]);
 });
 
-test("the draft is checked as a whole, and can be put right", async () => {
-	const { pi, edit, read } = await withDialog();
-	await edit(
-		/^Offer/,
-		"soon",
-		/^Carried/,
-		'{"mode":"some"}',
-		/^Save for me/,
-		/^Offer/,
-		"5",
-		/^Carried/,
-		'{"mode":"all"}',
-		/^Save for me/,
-	);
-	expect(pi.dialogs()[5].title).toMatch(/Offer countdown must be a number.*"soon"[\s\S]*Carried state must be/);
-	expect(JSON.parse(read()).handoff).toEqual({ offerSeconds: 5, carry: { mode: "all" } });
+test("a bad value is refused as it is entered, and one that was there before blocks no other change", async () => {
+	const { pi, edit, read } = await withDialog({ settings: { handoff: { writer: "gone/model" } } });
+	const bad = [/^Offer/, "soon", /^Carried/, '{"mode":"some"}'];
+	await edit(...bad, /^Offer/, "5", /^Carried/, '{"mode":"all"}', /^Save for me/);
+	expect(pi.dialogs()[2].title).toMatch(/Offer countdown must be a number.*"soon"/);
+	expect(pi.dialogs()[4].title).toContain("Carried state must be");
+	expect(JSON.parse(read()).handoff).toEqual({ writer: "gone/model", offerSeconds: 5, carry: { mode: "all" } });
 });
 
 test("a project chooses its own template, which is not saved for all projects", async () => {

@@ -20,7 +20,8 @@ const LOCK = { tries: 50, pauseMs: 20, staleMs: 10_000 };
 /** Without a BOM. */
 export function readText(path: string): string {
 	const bytes = readFileSync(path);
-	if (!isUtf8(bytes) || bytes.includes(0)) throw new Error(`${path} is not UTF-8 text; save it as that.`);
+	if (!isUtf8(bytes)) throw new Error(`${path} is not UTF-8 text; save it as that.`);
+	if (bytes.includes(0)) throw new Error(`${path} is not UTF-8 text: it holds NUL bytes, as UTF-16 does.`);
 	return new TextDecoder().decode(bytes);
 }
 

@@ -1,11 +1,11 @@
-/** `/handoff --settings`. Changes are a draft until they are saved, and are checked as a whole first. */
+/** `/handoff --settings`. Each change is checked as it is made, and is a draft until it is saved. */
 import { isDeepStrictEqual } from "node:util";
 import {
 	type ExtensionAPI,
 	type ExtensionContext,
 	hasTrustRequiringProjectResources,
 } from "@earendil-works/pi-coding-agent";
-import { modelNames, resolveModel } from "../../shared/models.ts";
+import { modelNames } from "../../shared/models.ts";
 import {
 	announceSettings,
 	describeValue,
@@ -20,7 +20,7 @@ import {
 import { tell } from "../../shared/tell.ts";
 import { messageOf, plain } from "../../shared/text.ts";
 import { commonTemplates, findTemplates, loadTemplate } from "../brief/notes/templates.ts";
-import { resolveWriter, WRITERS } from "../brief/notes/writer.ts";
+import { WRITERS } from "../brief/notes/writer.ts";
 import { chooseRow, type Row } from "./list.ts";
 import { type Changes, readSaved, type Scope, saveChanges, settingsPath } from "./store.ts";
 
@@ -41,7 +41,11 @@ export async function editSettings(pi: ExtensionAPI, ctx: ExtensionContext): Pro
 		try {
 			if (!name) return await saveDraft(pi, ctx, id as Scope, current, changes);
 			const value = await askForValue(pi, ctx, name, draftValue(name, current, changes));
-			if (value !== undefined) changes[name] = value;
+			if (value === undefined) continue;
+			const fault = problemWith(name, value);
+			if (fault) throw new Error(`${SETTINGS[name].label} ${fault}.`);
+			if (name === "template") loadTemplate(pi, ctx, String(value));
+			changes[name] = value;
 		} catch (error) {
 			problem = messageOf(error);
 		}
@@ -89,39 +93,9 @@ async function askForValue(pi: ExtensionAPI, ctx: ExtensionContext, name: Settin
 	try {
 		return JSON.parse(typed);
 	} catch {
-		// It stays in the draft, and the check names it.
+		// The check names it.
 		return typed;
 	}
-}
-
-function problemsOf(
-	pi: ExtensionAPI,
-	ctx: ExtensionContext,
-	scope: Scope,
-	current: Settings,
-	changes: Changes,
-): string[] {
-	const resolvers: Partial<Record<SettingName, (value: string) => unknown>> = {
-		writer: (value) => resolveWriter(ctx, value),
-		queryModel: (value) => value === "session" || resolveModel(ctx, value),
-		template(value) {
-			loadTemplate(pi, ctx, value);
-			if (scope === "user" && "template" in changes && !commonTemplates().has(value)) {
-				throw new Error(`Only this project has "${value}", so save it for the project.`);
-			}
-		},
-	};
-	return SETTING_NAMES.flatMap((name) => {
-		const value = draftValue(name, current, changes) ?? null;
-		const problem = problemWith(name, value);
-		if (problem) return `${SETTINGS[name].label} ${problem}.`;
-		try {
-			if (typeof value === "string") resolvers[name]?.(value);
-			return [];
-		} catch (error) {
-			return `${SETTINGS[name].label}: ${messageOf(error)}`;
-		}
-	});
 }
 
 async function saveDraft(
@@ -135,8 +109,9 @@ async function saveDraft(
 	if (scope === "project" && !ctx.isProjectTrusted()) {
 		throw new Error("pi reads no settings from this project, as it is not trusted; /trust changes that.");
 	}
-	const problems = problemsOf(pi, ctx, scope, current, changes);
-	if (problems.length > 0) throw new Error(problems.join("\n"));
+	if (scope === "user" && changes.template && !commonTemplates().has(String(changes.template))) {
+		throw new Error(`Only this project has "${changes.template}", so save it for the project.`);
+	}
 	const isFirstOfProject = scope === "project" && !hasTrustRequiringProjectResources(ctx.cwd);
 	await saveChanges(ctx, scope, changes);
 	announceSettings(pi, readSaved(ctx));

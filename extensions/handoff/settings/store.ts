@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { CONFIG_DIR_NAME, type ExtensionContext, getAgentDir, SettingsManager } from "@earendil-works/pi-coding-agent";
 import { checkWritable, readText, replaceFile, withLock } from "../../shared/files.ts";
 import type { SettingName } from "../../shared/settings.ts";
-import { messageOf } from "../../shared/text.ts";
+import { messageOf, oneLine } from "../../shared/text.ts";
 
 export type Scope = "user" | "project";
 /** Null is the default. */
@@ -42,7 +42,7 @@ function parse(path: string, text: string): Fields {
 		if (!isFields(file) || !isFields(file.handoff ?? {})) throw new Error('it, or its "handoff" key, is not an object');
 		return file;
 	} catch (error) {
-		throw new Error(`${path} is left as it is, because it cannot be read: ${messageOf(error)}.`);
+		throw new Error(`${path} is left as it is, because it cannot be read: ${oneLine(messageOf(error), 40)}.`);
 	}
 }
 
