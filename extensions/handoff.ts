@@ -39,7 +39,9 @@ export default function handoff(pi: ExtensionAPI): void {
 
 	const authorship = new Authorship();
 	const inbox = new Inbox(pi, authorship);
-	const handoffs = new Handoffs(pi, inbox);
+	const handoffs = new Handoffs(pi, inbox, async () =>
+		(await import("./handoff/destinations/in-place.ts")).inPlace(pi),
+	);
 	registerLifecycle(pi, handoffs, inbox);
 	inbox.listen({ holder: (message) => handoffs.holderOf(message), admit: watchWaitingDraft(pi, handoffs) });
 	authorship.markMessages(pi);
@@ -54,7 +56,7 @@ export default function handoff(pi: ExtensionAPI): void {
 	const isInRelay = (ctx: ExtensionContext): boolean => relayLine(ctx) !== undefined;
 	handoffs.join(guardLoops(pi, isInRelay));
 	handoffs.join(waitForUserShell(pi));
-	handoffs.join(prepareNeighbours(pi));
+	handoffs.join(prepareNeighbours(pi, isInRelay));
 	handoffs.join(markNotesEffects(pi));
 	handoffs.join(carryState(pi));
 	handoffs.join(showProgress(pi, handoffs));

@@ -19,9 +19,9 @@ test("accepted mid-run: the writer sees the newest work, and the draft waits", a
 	const draft = await pi.draft("WORK, and never edit the Makefile.");
 	expect(pi.dialogs()).toMatchObject([
 		{
-			title: expect.stringMatching(/^Context is \d\d% full$/),
+			title: expect.stringMatching(/^Context is \d\d% full\. pi is about to compact.*if you do not answer$/),
 			timeout: 9000,
-			options: ["Handoff to new session", "Handoff and keep going", "Compact context", "Continue without either"],
+			options: ["Handoff in this session", "Handoff to new session", "Compact context", "Continue without either"],
 		},
 	]);
 	expect(requests.at(-1).text).toContain("step 6 line 600");
@@ -30,13 +30,12 @@ test("accepted mid-run: the writer sees the newest work, and the draft waits", a
 });
 
 test.each(["agent", "none", "scripted/other"])(
-	"keep going with writer %s: the successor continues once",
+	"automatic, with writer %s: the successor continues once",
 	async (writer) => {
 		const { pi, requests } = await open({
 			...SMALL,
 			script: busyAgent(20, successor),
-			answer: choose(/keep going/),
-			settings: { handoff: { writer } },
+			settings: { handoff: { writer, onCompaction: "handoff" } },
 		});
 		await pi.prompt("WORK");
 		await until(async () => (await lastText(pi)) === "SUCCESSOR-DONE");
@@ -52,11 +51,11 @@ test("before a prompt: the prompt and its image reach the successor once", async
 	expect([count(conversation, "JUST-SENT"), count(conversation, "<image>")]).toEqual([1, 1]);
 });
 
-test("after the run there is nothing to keep going", async () => {
+test("after the run a new session is the first choice", async () => {
 	const script = ({ isWriter }) => (isWriter ? undefined : { text: "long answer ".repeat(8000) });
 	const { pi } = await open({ ...SMALL, items: generateSession(25_000), script, answer: choose(/new session/) });
 	expect(await pi.draft("Explain.")).toContain("SCRIPTED-NOTES");
-	expect(pi.dialogs()[0].options).not.toContain("Handoff and keep going");
+	expect(pi.dialogs()[0].options[0]).toBe("Handoff to new session");
 });
 
 test("on overflow the notes come from a condensed transcript, with no compaction", async () => {

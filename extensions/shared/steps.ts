@@ -65,6 +65,12 @@ export function stepsOfEntries(entries: SessionEntry[]): Step[] {
 				};
 			}
 			if (dataOf("handoff-stopped", entry)) return ABORTED_REPLY;
+			const arrival = entry.type === "compaction" && dataOf(RECORD_MESSAGE, entry);
+			if (arrival) {
+				const content = arrival.isSent ? entry.summary.slice(0, -arrival.draft.length).trimEnd() : entry.summary;
+				const timestamp = Date.parse(entry.timestamp);
+				return { role: "custom", customType: RECORD_MESSAGE, content, display: true, details: arrival, timestamp };
+			}
 			const message = sessionEntryToContextMessages(entry).at(-1);
 			const edit = edits.get(entry.id);
 			if (!edit || !message) return message;
@@ -147,7 +153,7 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 			}
 			case "custom": {
 				const record = message.customType === RECORD_MESSAGE ? checked(RECORD_MESSAGE, message.details) : undefined;
-				if (record) [arrival, awaitsDraft] = [record, true];
+				if (record) [arrival, awaitsDraft] = [record, !record.isSent];
 				if (message.customType === TRIGGER_MESSAGE) break;
 				const body = { ...where, text: contentText(message.content), images: imagesIn(message.content) };
 				if (record) steps.push({ kind: "summary", source: "record", ...body });
@@ -155,6 +161,7 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 					const { customType: source, display } = message;
 					steps.push({ kind: "extension", source, id: `${source} ${where.time}`, isHidden: !display, ...body });
 				}
+				if (record?.isSent) steps.push({ kind: "summary", source: "notes", ...body, text: record.generated });
 				break;
 			}
 			case "branchSummary":

@@ -1,4 +1,7 @@
-/** Everything this package writes into session logs. Each value carries a format version and is checked when read. */
+/**
+ * The data that this package reads back from session logs. Each value carries a format version and is checked when
+ * read. Messages that are only text for the model are named where they are sent.
+ */
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
@@ -7,7 +10,7 @@ import { Facts, SessionRef, upgradeFacts } from "./facts.ts";
 export const FORMAT_VERSION = 3;
 /** The field that is added to a user message which no person typed. pi saves it, and sends it to no provider. */
 export const SENDER_FIELD = "handoffSender";
-/** The custom message that opens a successor. */
+/** The custom message that opens a successor. A handoff in place has the same details in a compaction entry. */
 export const RECORD_MESSAGE = "handoff-record";
 /** The custom message that holds an imported brief. */
 export const IMPORT_MESSAGE = "handoff-import";
@@ -18,6 +21,8 @@ export const TRIGGER_MESSAGE = "handoff-trigger";
 /** What the agent is told about a relay. */
 export const RELAY_NOTICE_MESSAGE = "handoff-relay-notice";
 export const PARENT_LABEL = "**Parent session:**";
+/** Stands for the line about the parent in the draft of a handoff in place. */
+export const HERE_LABEL = "**Handed off in this session.**";
 
 const version = Type.Literal(FORMAT_VERSION);
 const optionalText = Type.Optional(Type.String());
@@ -89,6 +94,8 @@ const Arrival = Type.Object({
 	sharesCheckout: Type.Optional(Type.Boolean()),
 	/** The record took the place of this session's own context. */
 	isHere: Type.Optional(Type.Boolean()),
+	/** The run went on, so the draft ends the compaction's summary and no user message brings it. */
+	isSent: Type.Optional(Type.Boolean()),
 	/** The kinds of other extensions' state that came along, and those that did not. */
 	carried: Type.Optional(strings),
 	carriedInPart: Type.Optional(strings),
@@ -139,6 +146,8 @@ const SCHEMAS = {
 	"handoff-brief": Brief,
 	"handoff-held": Type.Object({ version, id: Type.String(), message: Message }),
 	"handoff-returned": Type.Object({ version, id: Type.String() }),
+	/** Where the card of the handoff in place with this id is drawn. */
+	"handoff-card": Type.Object({ version, id: Type.String() }),
 	"handoff-link": Link,
 	"handoff-relay": Relay,
 	/** The user's thinking level, noted before it is lowered for one request. */
@@ -186,14 +195,14 @@ export function save<T extends StoredType>(pi: ExtensionAPI, type: T, data: Omit
 export function dataOf<T extends StoredType>(type: T, entry: SessionEntry): Stored<T> | undefined {
 	if (entry.type === "custom" && entry.customType === type) return checked(type, entry.data);
 	if (entry.type === "custom_message" && entry.customType === type) return checked(type, entry.details);
-	return undefined;
+	return entry.type === "compaction" && type === RECORD_MESSAGE ? checked(type, entry.details) : undefined;
 }
 
 export function allOf<T extends StoredType>(type: T, entries: SessionEntry[]): Stored<T>[] {
 	return entries.map((entry) => dataOf(type, entry)).filter((data) => data !== undefined);
 }
 
-/** What a session arrived with, if a handoff opened it. */
+/** What the latest handoff brought, whether it opened the session or took place in it. */
 export function arrivalOf(entries: SessionEntry[]): Arrival | undefined {
 	return allOf(RECORD_MESSAGE, entries).at(-1);
 }
@@ -208,6 +217,10 @@ export function importsOf(entries: SessionEntry[]): SessionRef[] {
 /** Every draft does, also after other extensions have added to it or redacted it. */
 export function namesParent(text: string): boolean {
 	return text.includes(PARENT_LABEL);
+}
+
+export function isDraft(text: string): boolean {
+	return namesParent(text) || text.includes(HERE_LABEL);
 }
 
 export function locationOf({ path, id }: SessionRef): string {

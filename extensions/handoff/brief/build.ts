@@ -51,6 +51,8 @@ export interface BriefOrder {
 	audience: Audience;
 	cwd?: string;
 	omit?: string;
+	/** Entries that the turn which is ending withdraws. */
+	withdrawn?: string[];
 }
 
 export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order: BriefOrder): Promise<Brief> {
@@ -61,7 +63,9 @@ export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order:
 	if (isBridged) tell(ctx, BRIDGED, "warning");
 
 	// What this handoff holds is delivered by it.
-	const logged = branch.filter((entry) => dataOf("handoff-held", entry)?.id !== id);
+	const logged = branch.filter(
+		(entry) => dataOf("handoff-held", entry)?.id !== id && !order.withdrawn?.includes(entry.id),
+	);
 	const { unanswered, unread } = order.leaves ? openMessagesOf(logged) : { unanswered: [], unread: [] };
 	const open = new Set([...unanswered, ...unread].map(({ entry }) => entry));
 	const reader = order.successor ?? sessionModel(ctx);

@@ -1,7 +1,14 @@
 /** The text that waits in the successor's editor. It starts with a heading, so pi can never run it as `!` or `/`. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { quote } from "../../shared/quote.ts";
-import { type Arrival, type Brief, IMAGES_MESSAGE, type Message, PARENT_LABEL } from "../../shared/stored.ts";
+import {
+	type Arrival,
+	type Brief,
+	HERE_LABEL,
+	IMAGES_MESSAGE,
+	type Message,
+	PARENT_LABEL,
+} from "../../shared/stored.ts";
 import { paragraphs, plain } from "../../shared/text.ts";
 
 export const DEFAULT_GOAL = "Continue the current work";
@@ -10,9 +17,12 @@ const MESSAGES_HEADING = "## Messages not answered yet";
 export type CustomMessage = Parameters<ExtensionAPI["sendMessage"]>[0];
 
 /** `generated` is the draft without the user's own lines, which is how a later hop tells them apart. */
-export function composeDraft(brief: Brief, messages: Message[]): { draft: string; generated: string } {
+export function composeDraft(
+	brief: Brief & Pick<Arrival, "isHere">,
+	messages: Message[],
+): { draft: string; generated: string } {
 	const title = `# ${brief.goal}`;
-	const body = paragraphs(parentLine(brief), brief.notes);
+	const body = paragraphs(brief.isHere ? HERE_LABEL : parentLine(brief), brief.notes);
 	const notTheUsers = messages.filter(({ byUser }) => !byUser);
 	return {
 		draft: plain(paragraphs(title, body, unansweredSection(messages))),

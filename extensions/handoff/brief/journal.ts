@@ -3,7 +3,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { locate } from "../../shared/session-link.ts";
-import { type Arrival, allOf, arrivalOf, type Brief, dataOf, type Link } from "../../shared/stored.ts";
+import { type Arrival, allOf, type Brief, dataOf, type Link, RECORD_MESSAGE } from "../../shared/stored.ts";
 
 /** The start of a line that pi wrote for a user message. */
 const USER_MESSAGE_LINE = /^\{"type":"message",[^{\n]*\{"role":"user"/m;
@@ -45,27 +45,32 @@ function sinceConversation(branch: SessionEntry[]): SessionEntry[] {
 	return branch.slice(last + 1);
 }
 
-function hasMessageBy({ sessionManager }: ExtensionContext, ...roles: string[]): boolean {
-	return sessionManager.getEntries().some((entry) => entry.type === "message" && roles.includes(entry.message.role));
+export function hasConversation({ sessionManager }: ExtensionContext): boolean {
+	return sessionManager.getEntries().some((entry) => isBy("user", entry) || isBy("assistant", entry));
 }
 
-export function hasConversation(ctx: ExtensionContext): boolean {
-	return hasMessageBy(ctx, "user", "assistant");
+function isBy(role: string, entry: SessionEntry): boolean {
+	return entry.type === "message" && entry.message.role === role;
 }
 
-/** What this session arrived with, as long as its draft has not been sent. */
+/** The latest arrival, unless an entry that `isLater` has followed it or `/tree` has left it. */
+function arrivalBefore(ctx: ExtensionContext, isLater: (entry: SessionEntry) => boolean): Arrival | undefined {
+	const last = ctx.sessionManager.getEntries().findLast((entry) => isLater(entry) || dataOf(RECORD_MESSAGE, entry));
+	const arrival = last && dataOf(RECORD_MESSAGE, last);
+	return arrival?.isHere && !ctx.sessionManager.getBranch().some((entry) => entry === last) ? undefined : arrival;
+}
+
+/** What the latest handoff brought, as long as its draft has not been sent. */
 export function waitingArrival(ctx: ExtensionContext): Arrival | undefined {
-	return hasMessageBy(ctx, "user") ? undefined : arrivalOf(ctx.sessionManager.getEntries());
+	const arrival = arrivalBefore(ctx, (entry) => isBy("user", entry));
+	return arrival?.isSent ? undefined : arrival;
 }
 
-/** A handoff opened this session, and its agent has not answered or done anything yet. */
-export function isFreshSuccessor({ sessionManager }: ExtensionContext): boolean {
-	const entries = sessionManager.getEntries();
-	const hasReply = entries.some((entry) => {
-		const message = entry.type === "message" && entry.message;
-		return (
-			message && message.role === "assistant" && message.stopReason !== "error" && message.stopReason !== "aborted"
-		);
-	});
-	return !hasReply && arrivalOf(entries) !== undefined;
+/** The agent has not answered or done anything since a handoff brought it here. */
+export function isFreshSuccessor(ctx: ExtensionContext): boolean {
+	const isReply = (entry: SessionEntry): boolean => {
+		const message = entry.type === "message" ? entry.message : undefined;
+		return message?.role === "assistant" && message.stopReason !== "error" && message.stopReason !== "aborted";
+	};
+	return arrivalBefore(ctx, isReply) !== undefined;
 }

@@ -5,8 +5,10 @@ import { Cancelled } from "../../shared/reply.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf } from "../../shared/text.ts";
 import type { Handoffs } from "../core/handoffs.ts";
+import { isInEditor } from "../core/host.ts";
 import { CLAIM_ARGUMENT } from "../core/run.ts";
 import type { Command } from "./define.ts";
+import { watchEditorTurn } from "./editor-turn.ts";
 
 interface Registration {
 	name: string;
@@ -37,6 +39,7 @@ export function registerCommand(pi: ExtensionAPI, handoffs: Handoffs, { name, de
 			const isSettled = input === CLAIM_ARGUMENT;
 			if (handoffs.phase === "crossing" && !isSettled) handoffs.job?.missCommand(`/${name} ${input}`);
 			if (handoffs.phase === "crossing" || handoffs.isClosed) return;
+			const endTurn = !isSettled && isInEditor(ctx) ? watchEditorTurn(pi, ctx) : undefined;
 			try {
 				await (isSettled ? onSettled?.(ctx) : run(ctx, input));
 			} catch (error) {
@@ -44,6 +47,7 @@ export function registerCommand(pi: ExtensionAPI, handoffs: Handoffs, { name, de
 				tell(ctx, messageOf(error), error instanceof Cancelled ? "info" : "error");
 				if (!ctx.hasUI) process.exitCode = 1;
 			}
+			await endTurn?.();
 		},
 	});
 }

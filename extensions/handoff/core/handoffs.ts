@@ -1,5 +1,11 @@
 /** The owner of a session's one handoff in progress. This is all that triggers and features see of the core. */
-import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type {
+	CompactionResult,
+	ExtensionAPI,
+	ExtensionCommandContext,
+	ExtensionContext,
+	SessionBeforeCompactEvent,
+} from "@earendil-works/pi-coding-agent";
 import { loadNow } from "../../shared/lazy.ts";
 import { processSlot } from "../../shared/process-slot.ts";
 import { Cancelled } from "../../shared/reply.ts";
@@ -8,26 +14,35 @@ import { tell } from "../../shared/tell.ts";
 import { messageOf } from "../../shared/text.ts";
 import { type CacheState, watchCache } from "../brief/notes/cache-state.ts";
 import type { Gates, Inbox } from "../inbox/inbox.ts";
+import type { ContextSwap } from "./context-swap.ts";
+import { Host } from "./host.ts";
 import type { Job } from "./job.ts";
-import { Busy, type Participant, type Phase, Refused, type Request } from "./request.ts";
+import { Busy, type Destination, type Participant, type Phase, Refused, type Request } from "./request.ts";
 import { RunControl } from "./run.ts";
 
+const CANNOT_SWITCH = "This program does not let pi switch sessions";
 const crossing = processSlot<Job>("crossing");
 
 export class Handoffs {
 	readonly #pi: ExtensionAPI;
 	readonly #inbox: Inbox;
+	readonly #host: Host;
+	readonly #inPlace: () => Promise<Destination>;
 	readonly #cache: CacheState;
 	readonly #participants: Participant[] = [];
 	#job: Job | undefined;
 	#run: RunControl | undefined;
+	#swap: ContextSwap | undefined;
 	/** Whether the latest handoff delivered its brief. */
 	#outcome = Promise.resolve(false);
 	#isClosed = false;
 
-	constructor(pi: ExtensionAPI, inbox: Inbox) {
+	/** `inPlace` is where a handoff goes if it cannot leave. */
+	constructor(pi: ExtensionAPI, inbox: Inbox, inPlace: () => Promise<Destination>) {
 		this.#pi = pi;
 		this.#inbox = inbox;
+		this.#host = new Host(pi);
+		this.#inPlace = inPlace;
 		this.#cache = watchCache(pi);
 		this.#job = crossing.take();
 	}
@@ -55,10 +70,17 @@ export class Handoffs {
 		const { Job } = await loadNow(() => import("./job.ts"));
 		const { planHandoff } = await loadNow(() => import("./plan.ts"));
 		const { performHandoff } = await loadNow(() => import("./perform.ts"));
+		const { ContextSwap } = await loadNow(() => import("./context-swap.ts"));
+		const here = await loadNow(this.#inPlace);
+		const canSwitch = this.#isClosed || (await this.#host.canSwitch(ctx));
 		if (this.#isClosed) throw new Cancelled();
 		if (this.job) throw new Busy("A handoff is already in progress; /handoff --cancel stops it.");
 		const [pi, inbox, participants] = [this.#pi, this.#inbox, this.#participants];
-		const request = participants.reduce((each, { adjust }) => adjust?.(each, ctx) ?? each, given);
+		const mustStay = given.destination.leaves && !canSwitch;
+		if (mustStay && given.destination.cwd) throw new Error(`${CANNOT_SWITCH}; --stay saves one to open later.`);
+		if (mustStay) tell(ctx, `${CANNOT_SWITCH}, so the handoff happens in this one.`);
+		const possible = mustStay ? { ...given, destination: here } : given;
+		const request = participants.reduce((each, { adjust }) => adjust?.(each, ctx) ?? each, possible);
 		const plan = planHandoff(pi, ctx, request);
 		for (const participant of participants) participant.check?.(plan, ctx);
 
@@ -67,12 +89,13 @@ export class Handoffs {
 			const held = inbox.heldBy(plan.id);
 			for (const participant of participants) participant.onProgress?.({ ...progress, held }, ctx);
 		});
-		const run = new RunControl(pi, job.signal, (queued) => {
+		const run = new RunControl(pi, job.signal, canSwitch, (queued) => {
 			inbox.holdQueued(plan.id, queued);
 			job.refresh();
 		});
-		[this.#job, this.#run] = [job, run];
-		this.#outcome = performHandoff({ pi, job, run, inbox, participants, cache: this.#cache }, ctx).then(
+		const swap = new ContextSwap(pi, job.signal);
+		[this.#job, this.#run, this.#swap] = [job, run, swap];
+		this.#outcome = performHandoff({ pi, job, run, swap, here, inbox, participants, cache: this.#cache }, ctx).then(
 			() => {
 				if (job.phase !== "over") this.#finishHere(job);
 				return true;
@@ -93,6 +116,11 @@ export class Handoffs {
 		return { id: job.plan.id, onHeld: () => job.refresh() };
 	}
 
+	/** The compaction that a handoff in place has ready. */
+	compaction(event: SessionBeforeCompactEvent): CompactionResult | undefined {
+		return this.#swap?.compaction(event);
+	}
+
 	/** Whether a compaction would be wasted, or would pull the context from under the writer. */
 	forestallsCompaction(inFlight: boolean): boolean {
 		return this.phase === "waiting" ? !inFlight : !this.#run?.isCompactionAllowed;
@@ -100,14 +128,14 @@ export class Handoffs {
 
 	async cancel(ctx: ExtensionCommandContext): Promise<void> {
 		if (!this.job) return tell(ctx, "No handoff is in progress.");
-		if (this.phase === "switching") throw new Error("It is too late to cancel: the new session is opening.");
+		if (this.phase === "switching") throw new Error("It is too late to cancel: the brief is being delivered.");
 		this.endEarly(ctx, new Cancelled());
 		if (this.#run?.isStopped) await ctx.waitForIdle();
 	}
 
 	/** Takes the context of the command that a job sent itself. */
 	async claim(ctx: ExtensionCommandContext): Promise<void> {
-		if (!this.job) return;
+		if (this.#host.claim(ctx) || !this.job) return;
 		this.#run?.claim(ctx);
 		await this.waitForHandoff(ctx);
 	}
@@ -135,7 +163,7 @@ export class Handoffs {
 			return void console.error(`Handoff failed: ${messageOf(cause)}`);
 		}
 		// Held input belongs to a saved brief, and comes along when that is resumed.
-		const isSaved = job.phase === "switching" || job.plan.saved !== undefined;
+		const isSaved = (job.phase === "switching" && job.plan.destination.leaves) || job.plan.saved !== undefined;
 		const advice = isSaved ? "\n/handoff --resume opens the saved brief." : "";
 		const isFailure = !(cause instanceof Cancelled || cause instanceof Refused);
 		const failure = isFailure ? `Handoff failed: ${messageOf(cause)}${advice}` : undefined;
@@ -152,7 +180,7 @@ export class Handoffs {
 	/** The session shuts down: for this handoff's own switch, or for something else that cancels it. */
 	close(ctx: ExtensionContext, isOwnSwitch: boolean): void {
 		const { job } = this;
-		if (job && isOwnSwitch) {
+		if (job?.plan.destination.leaves && isOwnSwitch) {
 			job.enter("crossing");
 			crossing.put(job);
 		} else this.endEarly(ctx, new Cancelled(), true);

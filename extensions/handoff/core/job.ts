@@ -3,7 +3,7 @@
  *
  * - waiting: the session goes on, and a person's input goes to it.
  * - writing: the brief is being made. All input is held from here on.
- * - switching: the brief is saved, and other extensions may veto the switch.
+ * - switching: the brief is being delivered, and other extensions may veto a switch.
  * - crossing: the parent is shut down and the successor is not ready, so pi must not be touched.
  */
 import { Cancelled } from "../../shared/reply.ts";

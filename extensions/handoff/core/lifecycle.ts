@@ -36,7 +36,8 @@ export function registerLifecycle(pi: ExtensionAPI, handoffs: Handoffs, inbox: I
 	/** Going elsewhere cancels a handoff, unless its own switch is under way: two at once would corrupt both. */
 	function beforeLeaving(_event: unknown, ctx: ExtensionContext): { cancel: true } | undefined {
 		const { job } = handoffs;
-		if (job && (job.phase === "crossing" || job === switching)) return { cancel: true };
+		const isDelivering = job?.phase === "switching" && (job === switching || job.plan.destination.audience === "here");
+		if (job?.phase === "crossing" || isDelivering) return { cancel: true };
 		if (job?.phase === "switching") switching = job;
 		else handoffs.endEarly(ctx, new Cancelled(), true);
 		return undefined;

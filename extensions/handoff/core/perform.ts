@@ -10,6 +10,9 @@
  * 5. The destination writes the record into the successor, and the participants add their entries.
  * 6. Every extension starts in the successor, and then `successor/arrival.ts` sets its model and tools.
  * 7. The parent's code gets the successor's context. The job is over, and the draft goes to the editor or the model.
+ *
+ * A handoff in place needs none of that. If the work is to go on, the run is not even stopped: it waits in one of pi's
+ * hooks while the brief is built, and `context-swap.ts` gives pi the brief from there.
  */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { sessionModel } from "../../shared/models.ts";
@@ -24,8 +27,9 @@ import type { CacheState } from "../brief/notes/cache-state.ts";
 import { writeAside } from "../brief/notes/model-writer.ts";
 import type { Attachment } from "../brief/record/state.ts";
 import type { Inbox } from "../inbox/inbox.ts";
+import type { ContextSwap } from "./context-swap.ts";
 import type { Job } from "./job.ts";
-import type { Participant } from "./request.ts";
+import type { Delivery, Destination, Participant } from "./request.ts";
 import { hasQueuedResult, type RunControl } from "./run.ts";
 
 const THE_RUN = "the run to end";
@@ -34,59 +38,98 @@ export interface Handoff {
 	pi: ExtensionAPI;
 	job: Job;
 	run: RunControl;
+	swap: ContextSwap;
+	/** Where a participant may send the brief instead. */
+	here: Destination;
 	inbox: Inbox;
 	participants: readonly Participant[];
 	cache: CacheState;
 }
 
 export async function performHandoff(handoff: Handoff, first: ExtensionContext): Promise<void> {
-	const { pi, job, run, inbox, participants } = handoff;
+	const { job, run } = handoff;
 	const { plan } = job;
-	const { destination } = plan;
 
-	// Wait.
 	let ctx = await waitForRun(handoff, first);
 	const attachments = await prepare(handoff, ctx);
 	// A participant may have waited, and a run begun meanwhile.
 	ctx = await waitForRun(handoff, ctx);
+
+	const { deliver, deliverInRun } = plan.destination;
+	if (deliverInRun && !ctx.isIdle() && (plan.start || !ctx.hasUI)) {
+		const notes = await writeInRun(handoff, ctx);
+		const delivered = deliverInRun(await build(handoff, ctx, notes, attachments));
+		// A hook that started the job may be the one to give pi the brief.
+		await Promise.race([delivered, handoff.swap.decided]);
+		job.takeOver();
+		return delivered;
+	}
+
 	if (plan.timing === "after this turn") {
 		job.takeOver();
 		ctx = await run.endAfterThisTurn(ctx, () => job.enter("waiting", THE_RUN));
 	}
+	const notes = await writeNotes(handoff, ctx, hasQueuedResult, () => run.stop(ctx));
+	job.takeOver();
+	const delivery = await build(handoff, await run.settle(ctx), notes, attachments);
+	if (plan.destination.leaves || plan.destination.audience === "here") job.enter("switching");
+	await deliver(delivery);
+}
 
-	// Write.
-	job.enter("writing");
-	const notes = await writeNotes(handoff, ctx);
-	const command = await run.settle(ctx);
-	for (const participant of participants) participant.check?.(plan, command);
+/** Leaves the run waiting: at the end of the turn that wrote the notes or called the tool, or else in the job's hook. */
+async function writeInRun(handoff: Handoff, ctx: ExtensionContext): Promise<Notes> {
+	const { job, swap } = handoff;
+	const { writer, timing, inFlight } = job.plan;
+	const isTool = timing === "after this turn";
+	let isWritten = false;
+	const notes = writeNotes(
+		handoff,
+		ctx,
+		() => false,
+		() => {
+			isWritten = true;
+		},
+	);
+	if (writer !== "agent" && !isTool) return notes;
+	// This hook has to follow the writer's.
+	const paused = swap.pause(() => isWritten || writer !== "agent", inFlight);
+	job.takeOver();
+	return (await Promise.all([notes, paused]))[0];
+}
 
-	// Build.
-	const brief = plan.saved
-		? reopenBrief(pi, plan.saved, plan.successor)
-		: await buildBrief(pi, command, { ...plan, ...destination, notes, attachments });
+async function build<Context extends ExtensionContext>(
+	{ pi, job, swap, inbox, participants }: Handoff,
+	ctx: Context,
+	notes: Notes,
+	attachments: Attachment[],
+): Promise<Delivery<Context>> {
+	const { plan } = job;
+	const { destination } = plan;
+	const movesOn = destination.leaves || destination.audience === "here";
+	for (const participant of participants) participant.check?.(plan, ctx);
+	const order = { ...plan, ...destination, leaves: movesOn, withdrawn: swap.withdrawn, notes, attachments };
+	const brief = plan.saved ? reopenBrief(pi, plan.saved, plan.successor) : await buildBrief(pi, ctx, order);
 	job.signal.throwIfAborted();
 
-	// Deliver.
-	if (destination.leaves) {
-		if (!plan.saved) save(pi, "handoff-brief", brief);
-		job.enter("switching");
-	}
-	const additions = participants.flatMap((participant) => participant.beforeDelivery?.(plan, command) ?? []);
-	const parentFile = command.sessionManager.getSessionFile();
-	await destination.deliver({
-		ctx: command,
+	if (destination.leaves && !plan.saved) save(pi, "handoff-brief", brief);
+	const additions = participants.flatMap((participant) => participant.beforeDelivery?.(plan, ctx) ?? []);
+	const parentFile = ctx.sessionManager.getSessionFile();
+	return {
+		ctx,
+		swap,
 		brief,
-		start: plan.start || !command.hasUI,
+		start: plan.start || !ctx.hasUI,
 		ready: () => inbox.ready(),
-		held: () => (destination.leaves ? inbox.heldBy(plan.id) : []),
+		held: () => (movesOn ? inbox.heldBy(plan.id) : []),
 		prepareSuccessor: (successor) => Object.assign({}, successor.arrival, ...additions.map((add) => add(successor))),
 		arrive(next) {
 			job.finish();
-			inbox.draft(plan.id, parentFile);
+			if (destination.audience === "here") inbox.release(plan.id, "drafted");
+			else inbox.draft(plan.id, parentFile);
 			for (const missed of job.missedCommands)
 				tell(next, `Not run, as the session was switching: ${missed}`, "warning");
 		},
-	});
+	};
 }
 
 async function waitForRun({ job, run }: Handoff, ctx: ExtensionContext): Promise<ExtensionContext> {
@@ -96,25 +139,35 @@ async function waitForRun({ job, run }: Handoff, ctx: ExtensionContext): Promise
 	return run.waitForAnswer(ctx);
 }
 
-async function prepare({ job, participants }: Handoff, ctx: ExtensionContext): Promise<Attachment[]> {
+async function prepare({ job, here, participants }: Handoff, ctx: ExtensionContext): Promise<Attachment[]> {
 	const { plan, signal } = job;
 	const attachments: Attachment[] = [];
+	const waitFor = (what: string): void => job.enter("waiting", what);
+	const stayHere = (): void => {
+		Object.assign(plan, { destination: here, omit: undefined });
+	};
 	job.enter("writing");
 	for (const participant of participants) {
-		const added = await participant.prepare?.({ ctx, plan, signal, waitFor: (what) => job.enter("waiting", what) });
+		const added = await participant.prepare?.({ ctx, plan, signal, waitFor, stayHere });
 		signal.throwIfAborted();
 		attachments.push(...(added ?? []));
 	}
 	return attachments;
 }
 
-/** When this resolves, a run that was going has been stopped. */
-async function writeNotes({ pi, job, run, cache }: Handoff, ctx: ExtensionContext): Promise<Notes> {
+/** `onWritten` is called where a run that is going can still be steered. */
+async function writeNotes(
+	{ pi, job, run, cache }: Handoff,
+	ctx: ExtensionContext,
+	mustGoOn: typeof hasQueuedResult,
+	onWritten: () => void,
+): Promise<Notes> {
 	const { plan, signal } = job;
 	const { writer, destination, goalAuthor, successor } = plan;
 	const budget = recordBudget(pi, successor ?? sessionModel(ctx));
 	const ask = new Ask({ ...plan, ...destination, isUsersGoal: goalAuthor === "user", cwd: ctx.cwd, budget });
 	const read = ({ text, cost }: Reply): Notes => ({ ...ask.read(text), cost });
+	job.enter("writing");
 	if (writer === "agent") {
 		// The turn can only begin once the hook that started the job has returned.
 		job.takeOver();
@@ -123,8 +176,8 @@ async function writeNotes({ pi, job, run, cache }: Handoff, ctx: ExtensionContex
 			cache,
 			signal,
 			hasWork: plan.inFlight,
-			mustGoOn: hasQueuedResult,
-			onWritten: () => run.stop(ctx),
+			mustGoOn,
+			onWritten,
 			onCancelled: () => run.cancel(ctx),
 			// A handoff that took the place of a compaction falls back to it.
 			onFailing: (isFailing) => run.allowCompaction(isFailing && plan.timing === "now"),
@@ -138,8 +191,7 @@ async function writeNotes({ pi, job, run, cache }: Handoff, ctx: ExtensionContex
 		notes = await writeAside(pi, ctx, { ...writer, prompt, signal, onText }).then(read, withAdvice);
 		signal.throwIfAborted();
 	}
-	run.stop(ctx);
-	job.takeOver();
+	onWritten();
 	return notes;
 }
 

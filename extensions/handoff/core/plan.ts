@@ -15,7 +15,7 @@ const OLDER_NOTES =
 	"(These notes, and any message that was held with them, were written before the last messages in the record.)";
 
 export function planHandoff(pi: ExtensionAPI, ctx: ExtensionContext, request: Request): Plan {
-	const { origin, destination, start, omit, model, keep, resume } = request;
+	const { origin, destination, start, isFull, omit, model, keep, resume } = request;
 	const successor = model === undefined ? undefined : resolveModel(ctx, model);
 	const isOutdated = resume && !isUpToDate(resume, ctx.sessionManager.getBranch());
 	const isTooLarge = resume && successor && tokens(resume.record) > recordBudget(pi, successor);
@@ -24,6 +24,7 @@ export function planHandoff(pi: ExtensionAPI, ctx: ExtensionContext, request: Re
 		origin,
 		destination,
 		start,
+		isFull,
 		omit,
 		keep,
 		resume,

@@ -6,6 +6,7 @@ import type { Arrival, Brief, Message } from "../../shared/stored.ts";
 import type { Audience } from "../brief/notes/ask.ts";
 import type { Writer } from "../brief/notes/writer.ts";
 import type { Attachment } from "../brief/record/state.ts";
+import type { ContextSwap } from "./context-swap.ts";
 
 export interface Request {
 	/** An "offer" was accepted by the user; an "auto" handoff was decided by a setting or a relay. */
@@ -15,6 +16,8 @@ export interface Request {
 	start: boolean;
 	/** The handoff interrupts work, which must carry on here if it fails. */
 	inFlight?: boolean;
+	/** The context is full, so the handoff cannot be put off. */
+	isFull?: boolean;
 	goal?: string;
 	/** The goal of a draft that this handoff replaces. It stands unless another is given. */
 	earlier?: Pick<Brief, "goal" | "goalByUser">;
@@ -32,7 +35,8 @@ export interface Request {
 }
 
 /** A request, resolved against the settings and the session. Its origin is spelt out, so that nobody else tests it. */
-export interface Plan extends Pick<Request, "origin" | "destination" | "start" | "omit" | "keep" | "resume"> {
+export interface Plan
+	extends Pick<Request, "origin" | "destination" | "start" | "isFull" | "omit" | "keep" | "resume"> {
 	id: string;
 	goal: string;
 	goalAuthor: "user" | "agent" | "nobody";
@@ -59,10 +63,13 @@ export interface Destination {
 	/** The successor's folder, if it is another one. */
 	cwd?: string;
 	deliver: (delivery: Delivery) => Promise<void>;
+	/** A destination that has this need not stop a run, unless the draft is to be reviewed. */
+	deliverInRun?: (delivery: Delivery<ExtensionContext>) => Promise<void>;
 }
 
-export interface Delivery {
-	ctx: ExtensionCommandContext;
+export interface Delivery<Context = ExtensionCommandContext> {
+	ctx: Context;
+	swap: ContextSwap;
 	brief: Brief;
 	start: boolean;
 	/** Resolves when the images of held input are resized. */
@@ -99,6 +106,8 @@ export interface Preparation {
 	signal: AbortSignal;
 	/** Shows what the handoff waits for, and gives input back to the session meanwhile. */
 	waitFor: (what: string) => void;
+	/** Makes it a handoff in place, which cuts nothing off. */
+	stayHere: () => void;
 }
 
 export interface Participant {

@@ -9,6 +9,8 @@ import type {
 import { withdraw } from "../../shared/own-turn.ts";
 import { Cancelled } from "../../shared/reply.ts";
 
+import { TRIGGER_MESSAGE } from "../../shared/stored.ts";
+
 export const COMMAND_DESCRIPTION = "Hand this session off to a fresh one, with a brief";
 /** The argument with which a job sends itself `/handoff`. */
 export const CLAIM_ARGUMENT = "--settled";
@@ -48,6 +50,30 @@ export function abortRun(pi: ExtensionAPI, ctx: ExtensionContext): void {
 	Error.stackTraceLimit = limit;
 }
 
+/** A run that is stopped before its request. It gives a turn's end, and makes pi write a session's file. */
+export function runEmpty(pi: ExtensionAPI): Promise<void> {
+	return new Promise((resolve) => {
+		const hooks = [
+			pi.on("turn_start", (_event, ctx) => abortRun(pi, ctx)),
+			pi.on("agent_settled", () => {
+				for (const off of hooks) off();
+				resolve();
+			}),
+		];
+		pi.sendMessage({ customType: TRIGGER_MESSAGE, content: "(No request.)", display: false }, { triggerTurn: true });
+	});
+}
+
+/** `pi -p` exits when a command returns, so there this lasts as long as the run. */
+export async function sendPrompt(pi: ExtensionAPI, ctx: ExtensionCommandContext, text: string): Promise<void> {
+	const started = Promise.withResolvers<void>();
+	const off = ctx.hasUI ? undefined : pi.on("agent_start", () => started.resolve());
+	pi.sendUserMessage(text, { deliverAs: "followUp" });
+	if (!off) return;
+	await started.promise.finally(off);
+	await ctx.waitForIdle();
+}
+
 /**
  * Esc while pi waits to retry is no abort in the terminal. It shows only in that pi has withdrawn the failed reply after
  * `agent_end`, as it does for a retry, and then settles without one.
@@ -72,15 +98,18 @@ export function onRetryCancelled(pi: ExtensionAPI, listener: (ctx: ExtensionCont
 export class RunControl {
 	readonly #pi: ExtensionAPI;
 	readonly #signal: AbortSignal;
+	/** In a host that cannot switch sessions, `waitForIdle` returns at once. */
+	readonly #canWait: boolean;
 	readonly #onQueued: (text: string) => void;
 	/** "stopped": the job ended the run. "compactable": its writer is failing, so pi may compact. */
 	#state: "untouched" | "stopped" | "compactable" = "untouched";
 	#claim: ((ctx: ExtensionCommandContext) => void) | undefined;
 
 	/** `onQueued` gets the messages that were queued for a run that is stopped. */
-	constructor(pi: ExtensionAPI, signal: AbortSignal, onQueued: (text: string) => void) {
+	constructor(pi: ExtensionAPI, signal: AbortSignal, canWait: boolean, onQueued: (text: string) => void) {
 		this.#pi = pi;
 		this.#signal = signal;
+		this.#canWait = canWait;
 		this.#onQueued = onQueued;
 	}
 
@@ -156,7 +185,8 @@ export class RunControl {
 	async settle(ctx: ExtensionContext): Promise<ExtensionCommandContext> {
 		const pi = this.#pi;
 		const { promise, resolve, reject } = Promise.withResolvers<ExtensionCommandContext>();
-		const command = "waitForIdle" in ctx ? (ctx as ExtensionCommandContext) : undefined;
+		const command =
+			"waitForIdle" in ctx && (this.#canWait || ctx.isIdle()) ? (ctx as ExtensionCommandContext) : undefined;
 		let settles = 0;
 		const hooks = [
 			pi.on("agent_settled", ({ aborted }) => {

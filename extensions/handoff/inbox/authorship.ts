@@ -9,7 +9,7 @@ import {
 	type InputEvent,
 	parseSkillBlock,
 } from "@earendil-works/pi-coding-agent";
-import { FORMAT_VERSION, type Message, namesParent, SENDER_FIELD, type Sender } from "../../shared/stored.ts";
+import { FORMAT_VERSION, isDraft, type Message, SENDER_FIELD, type Sender } from "../../shared/stored.ts";
 import { waitingArrival } from "../brief/journal.ts";
 
 interface Input extends Pick<InputEvent, "text" | "streamingBehavior"> {
@@ -29,7 +29,7 @@ export class Authorship {
 	/** A draft counts as the user's here. Its lines are told apart when the session is read. */
 	isByUser({ source, text }: InputEvent, ctx: ExtensionContext): boolean {
 		if (source !== "extension" || this.#vouched.some((each) => text.includes(each))) return true;
-		return namesParent(text) && waitingArrival(ctx) !== undefined;
+		return isDraft(text) && waitingArrival(ctx) !== undefined;
 	}
 
 	/** The terminal UI gives queued messages back as one text. This takes the extensions' out of it. */

@@ -12,11 +12,11 @@ import { type Flags, formatArguments, type Values } from "../commands/flags.ts";
 import { goTo, restoreModel, takeForwarded } from "../commands/navigation.ts";
 import { chosenModel } from "../commands/pick-model.ts";
 import type { Handoffs } from "../core/handoffs.ts";
-import { commandName } from "../core/run.ts";
+import { commandName, sendPrompt } from "../core/run.ts";
 import { resumeRequest } from "../destinations/resume.ts";
 import type { Authorship } from "../inbox/authorship.ts";
 import { AFTER_INTERRUPTION } from "./notices.ts";
-import { sendRelayPrompt, wakeAfterHold } from "./prompt.ts";
+import { wakeAfterHold } from "./prompt.ts";
 import { otherOwner, sessionToResume } from "./registry.ts";
 import { busyMessage, RELAY_DESCRIPTION, type Relays } from "./relays.ts";
 import { describeRelay, hasAnswered, LAST_CALL, latestRelay, spentShare } from "./state.ts";
@@ -66,7 +66,7 @@ export function relayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, w
 		// A draft that waits has had to make way for this command in the editor.
 		const prompt = waiting ? paragraphs(waiting.draft, task) : text;
 		authorship.vouchFor(prompt);
-		await sendRelayPrompt(pi, ctx, prompt);
+		await sendPrompt(pi, ctx, prompt);
 	}
 
 	async function resume(ctx: ExtensionCommandContext, flags: Given, changes: Partial<Relay>): Promise<void> {
@@ -97,7 +97,7 @@ export function relayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, w
 		}
 		const draft = waitingArrival(ctx)?.draft;
 		if (draft) pi.sendMessage(interruptionNote(), { triggerTurn: false });
-		await sendRelayPrompt(pi, ctx, draft ?? (hasAnswered(ctx) ? AFTER_ANSWER : AFTER_INTERRUPTION));
+		await sendPrompt(pi, ctx, draft ?? (hasAnswered(ctx) ? AFTER_ANSWER : AFTER_INTERRUPTION));
 	}
 
 	async function turnOff(ctx: ExtensionCommandContext): Promise<void> {

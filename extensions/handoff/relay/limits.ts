@@ -1,23 +1,32 @@
 /** A relay's part in each handoff: it sends drafts at once, applies its model and its limits, and moves on with them. */
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { resolveModel } from "../../shared/models.ts";
+import { save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf } from "../../shared/text.ts";
-import { type Participant, Refused } from "../core/request.ts";
+import { type Destination, type Participant, Refused } from "../core/request.ts";
+import { sendNotices } from "./notices.ts";
 import type { Relays } from "./relays.ts";
 import { limitReached } from "./state.ts";
 
-export function relayParticipant(relays: Relays): Participant {
+/** A side session or an export is no step of a relay. */
+function isStep({ leaves, audience }: Destination): boolean {
+	return leaves || audience === "here";
+}
+
+export function relayParticipant(pi: ExtensionAPI, relays: Relays): Participant {
 	return {
 		adjust(request, ctx) {
-			const relay = request.destination.leaves && relays.active(ctx);
+			const relay = isStep(request.destination) && relays.active(ctx);
 			if (!relay) return request;
 			const start = request.start || request.origin === "tool";
-			return { ...request, start, omit: relay.task, model: request.model ?? availableModel(ctx, relay.model) };
+			// In place, the notice with the task may come a turn late.
+			const omit = request.destination.audience === "here" ? undefined : relay.task;
+			return { ...request, start, omit, model: request.model ?? availableModel(ctx, relay.model) };
 		},
 
 		check({ destination, isByUser }, ctx) {
-			if (!destination.leaves) return;
+			if (!isStep(destination)) return;
 			const relay = relays.active(ctx);
 			if (relay && destination.cwd) throw new Error("A relay stays in its folder; /handoff-relay --off ends it.");
 			const limit = relay && limitReached(relay);
@@ -28,10 +37,16 @@ export function relayParticipant(relays: Relays): Participant {
 		},
 
 		beforeDelivery({ destination }, ctx) {
-			const relay = destination.leaves && relays.active(ctx);
+			const relay = isStep(destination) && relays.active(ctx);
 			if (!relay) return undefined;
+			const next = { ...relay, step: relay.step + 1 };
+			if (destination.audience === "here") {
+				save(pi, "handoff-relay", next);
+				relays.show(ctx);
+				if (!ctx.isIdle()) sendNotices(pi, ctx);
+			}
 			return ({ manager }) => {
-				manager.appendCustomEntry("handoff-relay", { ...relay, step: relay.step + 1 });
+				manager.appendCustomEntry("handoff-relay", next);
 				return {};
 			};
 		},

@@ -1,16 +1,8 @@
-/** Starting a relay's agent. `pi -p` exits when a command returns, so there these last as long as the relay. */
+/** Waking a relay's agent. `pi -p` exits when a command returns, so there this lasts as long as the relay. */
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
+import { sendPrompt } from "../core/run.ts";
 import { waitOutHolds } from "../neighbours/prepare.ts";
 import { AFTER_HOLD } from "./notices.ts";
-
-export async function sendRelayPrompt(pi: ExtensionAPI, ctx: ExtensionCommandContext, text: string): Promise<void> {
-	const started = Promise.withResolvers<void>();
-	const off = ctx.hasUI ? undefined : pi.on("agent_start", () => started.resolve());
-	pi.sendUserMessage(text, { deliverAs: "followUp" });
-	if (!off) return;
-	await started.promise.finally(off);
-	await ctx.waitForIdle();
-}
 
 /** For an agent that ended its turn because its handoff was held. A result may wake it first; otherwise this does. */
 export async function wakeAfterHold(
@@ -27,7 +19,7 @@ export async function wakeAfterHold(
 	if (!ctx.isIdle()) overtaken.abort("woken");
 	const waiting = waitOutHolds(pi, "tool", overtaken.signal)
 		.then(
-			() => (isOn() ? sendRelayPrompt(pi, ctx, AFTER_HOLD) : undefined),
+			() => (isOn() ? sendPrompt(pi, ctx, AFTER_HOLD) : undefined),
 			() => (overtaken.signal.reason === "woken" ? ctx.waitForIdle() : undefined),
 		)
 		.finally(() => {

@@ -55,7 +55,7 @@ export function registerRelay(
 	}
 
 	pi.on("session_start", onStart);
-	handoffs.join(relayParticipant(relays));
+	handoffs.join(relayParticipant(pi, relays));
 	registerCommand(pi, handoffs, {
 		name: "handoff-relay",
 		description: RELAY_DESCRIPTION,

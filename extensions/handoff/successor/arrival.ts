@@ -1,7 +1,7 @@
 /** The owner of a draft that waits: the session gets its model and tools, and only a person may start it. */
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { isModelOnCommandLine, nameOf, switchModel } from "../../shared/models.ts";
-import { type Arrival, namesParent } from "../../shared/stored.ts";
+import { type Arrival, isDraft } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf, paragraphs } from "../../shared/text.ts";
 import { extensionInput } from "../brief/draft.ts";
@@ -25,11 +25,12 @@ export function watchWaitingDraft(pi: ExtensionAPI, handoffs: Handoffs): Gates["
 	pi.on("resources_discover", async (_event, ctx) => {
 		const arrival = waitingArrival(ctx);
 		if (!arrival || reason === "reload" || reason === "fork") return;
+		if (!handoffs.job) placeDraft(ctx, arrival.draft);
+		if (arrival.isHere) return;
 		const isChosenByFlag = reason === "startup" && isModelOnCommandLine();
 		if (!isChosenByFlag) modelProblem = await setModel(pi, ctx, arrival.setup);
 		if (modelProblem) tell(ctx, modelProblem, "warning");
 		setTools(pi, arrival.setup);
-		if (!handoffs.job) placeDraft(ctx, arrival.draft);
 	});
 	pi.on("model_select", () => {
 		modelProblem = undefined;
@@ -53,9 +54,11 @@ export function watchWaitingDraft(pi: ExtensionAPI, handoffs: Handoffs): Gates["
 			return { action: "handled" };
 		}
 		clearDraftHint(ctx);
-		// Without an editor, nothing else would bring a side session its draft.
-		if (ctx.hasUI || namesParent(text)) return undefined;
-		return { action: "transform", text: paragraphs(arrival.draft, text), images };
+		// Only the terminal is sure to have shown the draft.
+		if (ctx.mode === "tui" || isDraft(text) || (arrival.notes && text.includes(arrival.notes))) return undefined;
+		// pi expands a template or a skill only at the start.
+		const parts = text.startsWith("/") ? [text, arrival.draft] : [arrival.draft, text];
+		return { action: "transform", text: paragraphs(...parts), images };
 	};
 }
 

@@ -15,20 +15,24 @@ import type { Handoffs } from "../core/handoffs.ts";
 import { planHandoff } from "../core/plan.ts";
 import type { Destination, Request } from "../core/request.ts";
 import { exported } from "../destinations/export.ts";
+import { inPlace } from "../destinations/in-place.ts";
 import { newSession } from "../destinations/new-session.ts";
 import { resumeRequest } from "../destinations/resume.ts";
 import { otherFolder, sessionInFolder, sideSession } from "../destinations/saved-session.ts";
+import { usualDestination } from "../destinations/usual.ts";
 import { turnToolsOn } from "../neighbours/tools.ts";
 import { editSettings } from "../settings/dialog.ts";
 import { placeDraft } from "../successor/editor.ts";
 import { type RelayLine, statusForUser } from "../views/status.ts";
 import { startOver } from "./start-over.ts";
 
-const FOR_SESSIONS = ["go", "stay", "cwd", "model", "pick"];
+const FOR_SESSIONS = ["go", "here", "new", "stay", "cwd", "model", "pick"];
 
 function flagsOf(pi: ExtensionAPI) {
 	return {
 		go: { help: "send the draft at once" },
+		here: { help: "hand off within this session, as a compaction does", excludes: ["new", "stay", "cwd"] },
+		new: { help: "open a new session, whatever the settings say" },
 		stay: { help: "save the successor as a side session, and stay here", excludes: ["go"] },
 		cwd: { value: "DIR", help: "the successor works in another folder", choices: foldersStartingWith },
 		out: {
@@ -92,12 +96,12 @@ export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: 
 			earlier: forwarded?.earlier,
 		};
 		const arrival = handoffs.job ? undefined : waitingArrival(ctx);
-		if (arrival && request.destination.leaves) {
+		if (arrival && !arrival.isHere && request.destination.leaves) {
 			// Whatever is wrong with the request is refused here, where the draft still is.
 			planHandoff(pi, ctx, { ...request, model: flags.model });
 			// The successor stays in this folder, which may not be the parent's.
 			const cwd = request.destination.cwd ?? ctx.cwd;
-			if (await startOver(pi, ctx, arrival, { ...flags, cwd }, goal)) return;
+			if (await startOver(pi, ctx, arrival, { ...flags, new: true, cwd }, goal)) return;
 		}
 		// A draft that waits here has notes already, and there is no conversation to write others from.
 		const inherited = arrival && { earlier: goalIn(arrival), notes: arrival.notes, writer: "none" };
@@ -123,10 +127,12 @@ export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: 
 async function destinationOf(
 	pi: ExtensionAPI,
 	ctx: ExtensionCommandContext,
-	{ out, copy, stay, cwd }: Given,
+	{ out, copy, stay, cwd, here, new: isNew }: Given,
 ): Promise<Destination> {
 	if (out || copy) return exported(ctx, out, copy ?? false);
 	const folder = cwd === undefined ? undefined : otherFolder(ctx, cwd);
 	if (stay) return sideSession(pi, ctx, folder);
-	return folder ? sessionInFolder(pi, ctx, folder) : newSession(pi);
+	if (folder) return sessionInFolder(pi, ctx, folder);
+	if (here) return inPlace(pi);
+	return isNew ? newSession(pi) : usualDestination(pi, ctx);
 }

@@ -1,10 +1,11 @@
 /** The dialog that offers a handoff when the context is full. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { readSettings } from "../../shared/settings.ts";
+import { canStopRun } from "../core/run.ts";
 
 const CHOICES = {
-	review: "Handoff to new session",
-	go: "Handoff and keep going",
+	here: "Handoff in this session",
+	new: "Handoff to new session",
 	compact: "Compact context",
 	neither: "Continue without either",
 };
@@ -21,13 +22,19 @@ export interface Occasion {
 }
 
 /** Esc and silence leave it to pi. */
-export async function offerHandoff(pi: ExtensionAPI, ctx: ExtensionContext, occasion: Occasion): Promise<Choice> {
-	const { inFlight, isOverflow, canCompact, signal } = occasion;
+export async function offerHandoff(
+	pi: ExtensionAPI,
+	ctx: ExtensionContext,
+	{ inFlight, isOverflow, canCompact, signal }: Occasion,
+	isHereUsual: boolean,
+): Promise<Choice> {
 	const percent = isOverflow ? 100 : Math.min(100, Math.round(ctx.getContextUsage()?.percent ?? 100));
-	const isOffered = { review: true, go: inFlight, compact: canCompact, neither: !isOverflow };
-	const choices = (Object.keys(CHOICES) as Choice[]).filter((choice) => isOffered[choice]);
+	const isOffered = { here: true, new: canStopRun(ctx), compact: canCompact, neither: !isOverflow };
+	const handoffs: Choice[] = inFlight || isHereUsual ? ["here", "new"] : ["new", "here"];
+	const choices = [...handoffs, "compact" as const, "neither" as const].filter((choice) => isOffered[choice]);
 	const labels = choices.map((choice) => CHOICES[choice]);
 	const timeout = readSettings(pi).offerSeconds * 1000;
-	const label = await ctx.ui.select(`Context is ${percent}% full`, labels, { timeout, signal });
+	const warning = canCompact ? ". pi is about to compact it, and will if you do not answer" : "";
+	const label = await ctx.ui.select(`Context is ${percent}% full${warning}`, labels, { timeout, signal });
 	return choices[labels.indexOf(label ?? "")] ?? "compact";
 }

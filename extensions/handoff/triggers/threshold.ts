@@ -1,12 +1,14 @@
 /** Handoffs that a filling context sets off: at pi's auto-compaction, at `autoPercent`, and in windows too small to compact. */
-import { type ExtensionAPI, type ExtensionContext, SettingsManager } from "@earendil-works/pi-coding-agent";
+import { isContextOverflow } from "@earendil-works/pi-ai";
+import { calculateContextTokens, type ExtensionAPI, type ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { loadNow } from "../../shared/lazy.ts";
 import { readSettings } from "../../shared/settings.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf, tokens } from "../../shared/text.ts";
 import { hasConversation, isFreshSuccessor } from "../brief/journal.ts";
+import { canCompact, compactionSettings, estimate } from "../core/compaction.ts";
 import type { Handoffs } from "../core/handoffs.ts";
-import { Postponed, Refused, type Request } from "../core/request.ts";
+import { type Destination, Postponed, Refused, type Request } from "../core/request.ts";
 import { canStopRun } from "../core/run.ts";
 import type { Occasion } from "./offer.ts";
 
@@ -14,6 +16,8 @@ const MOST_FAILED_TRIES = 2;
 /** pi keeps this much of a window free, and takes it from the reply. */
 const PI_MARGIN = 4096;
 const REPLY_SHARE = 0.1;
+/** No text has more tokens than this many times pi's estimate. */
+const DENSEST = 4;
 
 export function registerThresholds(
 	pi: ExtensionAPI,
@@ -22,7 +26,7 @@ export function registerThresholds(
 ): void {
 	let runHasStarted = false;
 	let choiceForThisRun: "compact" | "neither" | undefined;
-	/** At `autoPercent`. A try that succeeds ends this session. */
+	/** At `autoPercent`. A try counts as failed until it delivers. */
 	let failedTries = 0;
 
 	/** The prompt that starts the run. pi counts it only after the first turn has begun. */
@@ -39,18 +43,29 @@ export function registerThresholds(
 		choiceForThisRun = undefined;
 	});
 
+	handoffs.join({
+		beforeDelivery({ destination }) {
+			if (destination.audience === "here") [failedTries, choiceForThisRun] = [0, undefined];
+			return undefined;
+		},
+	});
+
+	async function usual(ctx: ExtensionContext): Promise<Destination> {
+		return (await loadNow(() => import("../destinations/usual.ts"))).usualDestination(pi, ctx);
+	}
+
 	/** Resolves to whether the handoff has taken the run over. */
-	async function handOff(ctx: ExtensionContext, request: Omit<Request, "destination">): Promise<boolean> {
-		if (!canStopRun(ctx)) return false;
+	async function handOff(ctx: ExtensionContext, request: Request): Promise<boolean> {
+		if (request.destination.leaves && !canStopRun(ctx)) return false;
+		const tries = failedTries;
+		if (request.origin === "auto") failedTries++;
 		try {
-			const { newSession } = await loadNow(() => import("../destinations/new-session.ts"));
-			const { takenOver } = await handoffs.start(ctx, { ...request, destination: newSession(pi) });
+			const { takenOver } = await handoffs.start(ctx, request);
 			// A job reports its own failure.
 			const failure = await takenOver.catch((error: unknown) => error);
-			if (!(failure instanceof Postponed) && request.origin === "auto") failedTries++;
+			if (failure instanceof Postponed) failedTries = tries;
 			return failure === undefined;
 		} catch (error) {
-			failedTries++;
 			if (!(error instanceof Refused)) tell(ctx, `No handoff: ${messageOf(error)}`, "error");
 			return false;
 		}
@@ -68,31 +83,42 @@ export function registerThresholds(
 		if (handoffs.job) return handoffs.forestallsCompaction(inFlight);
 		if (choiceForThisRun) return choiceForThisRun === "neither" && !isOverflow;
 		// A successor that is full before its first answer would only hand the same again.
-		if (!canStopRun(ctx) || ctx.signal?.aborted || isFreshSuccessor(ctx)) return false;
+		if (ctx.signal?.aborted || isFreshSuccessor(ctx)) return false;
 
 		const { onCompaction } = readSettings(pi);
 		// One large tool result can jump past `autoPercent` and pi's threshold at once.
 		const isDue = inFlight && (isPastAutoPercent(ctx) || (onCompaction === "ask" && isInRelay(ctx)));
 		const isAuto = onCompaction === "handoff" || isDue;
 		if (!isAuto && (onCompaction === "compact" || !ctx.hasUI)) return false;
+		const destination = await usual(ctx);
+		if (destination.leaves && !canStopRun(ctx)) return false;
 		choiceForThisRun = "compact";
+		const request = { destination, start: inFlight, inFlight, isFull: true };
 		// With no work left there is nothing to send, and `pi -p` would print the successor's reply, not the answer.
-		if (isAuto) return (inFlight || ctx.hasUI) && handOff(ctx, { origin: "auto", start: inFlight, inFlight });
+		if (isAuto) return (inFlight || ctx.hasUI) && handOff(ctx, { ...request, origin: "auto" });
 
 		const { offerHandoff } = await loadNow(() => import("./offer.ts"));
-		const choice = await offerHandoff(pi, ctx, occasion);
+		const choice = await offerHandoff(pi, ctx, occasion, !destination.leaves);
 		if (signal?.aborted || choice === "compact") return false;
-		if (choice !== "neither") return handOff(ctx, { origin: "offer", start: choice === "go", inFlight });
-		choiceForThisRun = "neither";
-		return true;
+		if (choice === "neither") {
+			choiceForThisRun = "neither";
+			return true;
+		}
+		const { inPlace } = await loadNow(() => import("../destinations/in-place.ts"));
+		const { newSession } = await loadNow(() => import("../destinations/new-session.ts"));
+		const chosen = choice === "here" ? { destination: inPlace(pi) } : { destination: newSession(pi), start: false };
+		return handOff(ctx, { ...request, ...chosen, origin: "offer" });
 	}
 
-	pi.on("session_before_compact", async ({ reason, willRetry, signal }, ctx) => {
-		if (reason === "manual") return undefined;
+	pi.on("session_before_compact", async (event, ctx) => {
+		const { reason, willRetry, signal } = event;
 		// pi checks before a prompt, between turns, after an overflow, and after the run.
 		const inFlight = willRetry || ctx.signal !== undefined || !runHasStarted;
 		const occasion = { inFlight, isOverflow: reason === "overflow", canCompact: true, signal };
-		return (await onFullContext(ctx, occasion)) ? { cancel: true } : undefined;
+		const isCalledOff = reason !== "manual" && (await onFullContext(ctx, occasion));
+		const compaction = handoffs.compaction(event);
+		if (compaction) return { compaction };
+		return isCalledOff ? { cancel: true } : undefined;
 	});
 
 	pi.on("turn_start", async ({ turnIndex }, ctx) => {
@@ -100,18 +126,41 @@ export function registerThresholds(
 		promptTokens = 0;
 		if (handoffs.job || signal?.aborted) return;
 		// A turn after the first means that work remains, and that this session has done some.
-		if (turnIndex > 0 && isPastAutoPercent(ctx)) await handOff(ctx, { origin: "auto", start: true, inFlight: true });
-		else if (isFullButTooSmallToCompact(pi, ctx, uncounted)) {
+		if (turnIndex > 0 && isPastAutoPercent(ctx) && !hasJustLookedUp(ctx)) {
+			await handOff(ctx, { origin: "auto", destination: await usual(ctx), start: true, inFlight: true });
+		} else if (isFullButTooSmallToCompact(pi, ctx, uncounted)) {
 			await onFullContext(ctx, { inFlight: true, isOverflow: false, canCompact: false, signal });
 		}
 	});
+
+	// One dense result can overflow a small window at once, and pi would then give up.
+	pi.on("agent_end", async ({ messages }, ctx) => {
+		const last = messages.at(-1);
+		if (handoffs.job || last?.role !== "assistant" || last.stopReason !== "error" || !isContextOverflow(last)) return;
+		if (!compactionSettings(pi, ctx).enabled || canCompact(pi, ctx)) return;
+		await onFullContext(ctx, { inFlight: true, isOverflow: true, canCompact: false, signal: ctx.signal });
+	});
 }
 
-/** pi keeps the latest 20,000 tokens when it compacts, so in a smaller window it never does, and tells no hook. */
+/** The agent should get to use what it has looked up. The next turn may still hand off. */
+function hasJustLookedUp({ sessionManager }: ExtensionContext): boolean {
+	const last = sessionManager.getBranch().findLast((entry) => entry.type === "message")?.message;
+	return last?.role === "toolResult" && last.toolName === "session_query";
+}
+
+/** pi keeps what it estimates as the latest 20,000 tokens. A small window, or one full of logs, is full before that. */
 function isFullButTooSmallToCompact(pi: ExtensionAPI, ctx: ExtensionContext, uncounted: number): boolean {
 	const window = ctx.model?.contextWindow ?? 0;
 	const limit = window * (1 - REPLY_SHARE) - PI_MARGIN;
-	const { enabled, keepRecentTokens } = SettingsManager.inMemory(pi.getSettings()).getCompactionSettings(ctx.model);
-	if (!enabled || window <= 0 || limit >= keepRecentTokens) return false;
-	return hasConversation(ctx) && (ctx.getContextUsage()?.tokens ?? 0) + uncounted >= limit;
+	const { enabled, keepRecentTokens } = compactionSettings(pi, ctx);
+	if (!enabled || window <= 0 || limit >= keepRecentTokens * DENSEST || !hasConversation(ctx)) return false;
+	const { messages } = ctx.sessionManager.buildSessionProjection();
+	if (limit >= keepRecentTokens && canCompact(pi, ctx, messages)) return false;
+	// The provider's last count stands, also where pi has dropped it because an entry was withdrawn.
+	const at = messages.findLastIndex((message) => message.role === "assistant" && message.usage?.totalTokens > 0);
+	const [reply, usage] = [messages[at], ctx.getContextUsage()?.tokens];
+	if (usage == null) return false;
+	const counted =
+		reply?.role === "assistant" ? calculateContextTokens(reply.usage) + estimate(messages.slice(at + 1)) : 0;
+	return Math.max(usage, counted) + uncounted >= limit;
 }

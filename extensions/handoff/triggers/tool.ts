@@ -49,8 +49,8 @@ export function registerHandoffTool(pi: ExtensionAPI, handoffs: Handoffs, relayL
 			}
 			if (!goal?.trim()) return result("Give a goal, or status: true.", false, true);
 			try {
-				const { newSession } = await loadNow(() => import("../destinations/new-session.ts"));
-				const destination = newSession(pi);
+				const { usualDestination } = await loadNow(() => import("../destinations/usual.ts"));
+				const destination = usualDestination(pi, ctx);
 				const { readToKeep } = await loadNow(() => import("../brief/record/keep.ts"));
 				const keep = paths && (await readToKeep(ctx, paths));
 				const job = await handoffs.start(ctx, { origin: "tool", destination, goal, notes: notes?.trim(), keep, start });

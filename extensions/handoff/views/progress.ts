@@ -44,7 +44,8 @@ export function showProgress(pi: ExtensionAPI, handoffs: Handoffs): Participant 
 
 function titleOf({ phase, plan, detail }: JobProgress, ctx: ExtensionContext): string {
 	if (phase === "waiting") return `Handoff: waiting for ${detail} (/handoff --cancel drops it)`;
-	if (phase === "switching") return "Handoff: opening the new session";
+	if (phase === "switching")
+		return `Handoff: ${plan.destination.audience === "here" ? "replacing the context" : "opening the new session"}`;
 	if (plan.writer === "none") return "Handoff: building the brief";
 	return `Handoff: writing the notes (${cancelHint(ctx, "/handoff --cancel")}; what you send now is held)`;
 }

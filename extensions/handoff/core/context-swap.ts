@@ -1,0 +1,147 @@
+/**
+ * Puts a compaction of our own in the place of the session's context. pi takes one at two moments: from its compaction
+ * hook, of which other extensions then hear as of any compaction, and at the end of a turn, of which they do not.
+ */
+import type {
+	BoundaryResult,
+	BoundaryState,
+	CompactionResult,
+	ExtensionAPI,
+	ExtensionContext,
+	SessionBeforeCompactEvent,
+} from "@earendil-works/pi-coding-agent";
+import { Cancelled } from "../../shared/reply.ts";
+import { stepsOfEntries } from "../../shared/steps.ts";
+import { type Arrival, dataOf, FORMAT_VERSION, RECORD_MESSAGE } from "../../shared/stored.ts";
+import { canCompact, isOverThreshold } from "./compaction.ts";
+import { runEmpty } from "./run.ts";
+
+export interface Replacement {
+	summary: string;
+	details: Arrival;
+	/** The first entry that stays. Whatever is logged from now on stays too. */
+	keepFrom: string | undefined;
+}
+
+export class ContextSwap {
+	readonly #pi: ExtensionAPI;
+	readonly #signal: AbortSignal;
+	readonly #hooks: (() => void)[] = [];
+	readonly #decided = Promise.withResolvers<void>();
+	readonly #done = Promise.withResolvers<void>();
+	#pending: (Replacement & { ctx: ExtensionContext; firstNew: number }) | undefined;
+	#withdrawn: string[] = [];
+
+	constructor(pi: ExtensionAPI, signal: AbortSignal) {
+		this.#pi = pi;
+		this.#signal = signal;
+		signal.addEventListener("abort", () => this.#end());
+	}
+
+	/** Resolves when there is a replacement, or the job has ended. */
+	get decided(): Promise<void> {
+		return this.#decided.promise;
+	}
+
+	/** The entries that the paused turn withdraws. Until it has ended, the log does not say so. */
+	get withdrawn(): string[] {
+		return this.#withdrawn;
+	}
+
+	/** Resolves at the first end of a turn that `isDue`, where the run then waits. It goes on after that if it `hasWork`. */
+	pause(isDue: () => boolean, hasWork: boolean): Promise<void> {
+		const { promise, resolve, reject } = Promise.withResolvers<void>();
+		const off = this.#pi.on("turn_end", async (event, ctx) => {
+			if (!isDue()) return undefined;
+			off();
+			this.#withdrawn = event.entries.flatMap((entry) =>
+				entry.type === "context_edit" && !entry.replacement ? entry.targetId : [],
+			);
+			resolve();
+			await this.#decided.promise;
+			if (!this.#pending) return hasWork ? { continue: true } : undefined;
+			const messages = event.context.contextMessages;
+			const isHookNext = isOverThreshold(this.#pi, ctx, messages) && canCompact(this.#pi, ctx, messages);
+			return { ...(!isHookNext && this.#atBoundary(event)), continue: true };
+		});
+		this.#hooks.push(
+			off,
+			this.#pi.on("agent_settled", () => reject(new Cancelled())),
+		);
+		// The notes may fail before anybody waits for this.
+		promise.catch(() => {});
+		return promise;
+	}
+
+	/** Resolves when pi has taken the replacement. In a run that is not paused, that is at its next chance. */
+	async replace(ctx: ExtensionContext, replacement: Replacement): Promise<void> {
+		const pi = this.#pi;
+		const { id } = replacement.details;
+		this.#signal.throwIfAborted();
+		this.#pending = { ...replacement, ctx, firstNew: ctx.sessionManager.getBranch().length };
+		this.#hooks.push(
+			// After an overflow, pi retries only if the compaction is its own doing.
+			pi.on("turn_end", (event, { signal }) =>
+				event.outcome === "error" && !signal?.aborted ? undefined : this.#atBoundary(event),
+			),
+			pi.on("agent_before_settle", (event) => this.#pending && { ...this.#atBoundary(event), continue: true }),
+			pi.on("agent_settled", () => this.#done.reject(new Cancelled())),
+			// Another extension's hook may have overridden ours.
+			pi.on("session_compact", ({ compactionEntry }) => {
+				if (dataOf(RECORD_MESSAGE, compactionEntry)?.id !== id) return;
+				pi.appendEntry("handoff-card", { version: FORMAT_VERSION, id });
+				this.#end();
+			}),
+		);
+		this.#decided.resolve();
+		await Promise.all([this.#done.promise, ctx.isIdle() && this.#makeChance(ctx)]);
+		this.#signal.throwIfAborted();
+	}
+
+	/** What pi's compaction hook is to return. */
+	compaction({ preparation }: SessionBeforeCompactEvent): CompactionResult | undefined {
+		const replacement = this.#asCompaction();
+		// An id that no entry has keeps none.
+		return (
+			replacement && {
+				...replacement,
+				firstKeptEntryId: replacement.firstKeptEntryId ?? "none",
+				tokensBefore: preparation.tokensBefore,
+			}
+		);
+	}
+
+	async #makeChance(ctx: ExtensionContext): Promise<void> {
+		if (canCompact(this.#pi, ctx)) await new Promise((onComplete) => ctx.compact({ onComplete, onError: onComplete }));
+		if (this.#pending) await runEmpty(this.#pi);
+	}
+
+	#atBoundary({ entries }: BoundaryState): BoundaryResult | undefined {
+		const replacement = this.#asCompaction();
+		if (!replacement) return undefined;
+		this.#end();
+		const data = { version: FORMAT_VERSION, id: replacement.details.id };
+		return {
+			entries: [
+				...entries,
+				{ type: "compaction", ...replacement },
+				{ type: "custom", customType: "handoff-card", data },
+			],
+		};
+	}
+
+	#asCompaction(): { summary: string; details: Arrival; firstKeptEntryId: string | null } | undefined {
+		if (!this.#pending) return undefined;
+		const { summary, details, keepFrom, ctx, firstNew } = this.#pending;
+		const later = ctx.sessionManager.getBranch().slice(firstNew);
+		const kept = keepFrom ?? later.find((entry) => stepsOfEntries([entry]).length > 0)?.id;
+		return { summary, details, firstKeptEntryId: kept ?? null };
+	}
+
+	#end(): void {
+		for (const off of this.#hooks.splice(0)) off();
+		this.#pending = undefined;
+		this.#decided.resolve();
+		this.#done.resolve();
+	}
+}
