@@ -1,7 +1,10 @@
 /** Resolves `provider/id[:level]`. Names must be exact: a guess could send a session to another provider. */
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Api, getSupportedThinkingLevels, type Model, type ModelThinkingLevel } from "@earendil-works/pi-ai";
 import { type ExtensionAPI, type ExtensionContext, parseArgs } from "@earendil-works/pi-coding-agent";
 import { didYouMean } from "./suggest.ts";
+
+const CREDENTIALS_WAIT = { tries: 15, ms: 100 };
 
 export interface ModelChoice {
 	model: Model<Api>;
@@ -10,6 +13,11 @@ export interface ModelChoice {
 
 export function nameOf(model: Model<Api>): string {
 	return `${model.provider}/${model.id}`;
+}
+
+/** A server on this machine or its network, such as llama.cpp, Ollama or vLLM: it charges nothing, and has no TLS. */
+export function isLocal({ api, cost, provider, baseUrl }: Model<Api>): boolean {
+	return api === "openai-completions" && cost.input === 0 && (provider === "llama.cpp" || baseUrl.startsWith("http:"));
 }
 
 export function modelNames(ctx: ExtensionContext): string[] {
@@ -36,8 +44,13 @@ export function resolveModel(ctx: ExtensionContext, spec: string): ModelChoice {
 
 /** Puts the session on a model and a thinking level, or throws. */
 export async function switchModel(pi: ExtensionAPI, ctx: ExtensionContext, name: string, level: string): Promise<void> {
+	// When a session starts, pi checks its providers in the background, and drops the result of all but the newest check.
+	const isReady = (): boolean => modelNames(ctx).includes(name);
+	for (let tries = 0; !isReady() && tries < CREDENTIALS_WAIT.tries; tries++) {
+		await sleep(tries && CREDENTIALS_WAIT.ms);
+		await ctx.modelRegistry.refresh({ allowNetwork: false });
+	}
 	const { model } = resolveModel(ctx, name);
-	if (!ctx.modelRegistry.hasConfiguredAuth(model)) await ctx.modelRegistry.refresh({ allowNetwork: false });
 	if (!(await pi.setModel(model))) throw new Error(`pi refused the model ${name}.`);
 	// Setting the model resets the thinking level.
 	pi.setThinkingLevel(level as ModelThinkingLevel);
