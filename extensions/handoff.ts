@@ -15,6 +15,7 @@ import { watchSubagents } from "./handoff/neighbours/subagents.ts";
 import { waitForUserShell } from "./handoff/neighbours/user-shell.ts";
 import { registerRelay } from "./handoff/relay/relay.ts";
 import { watchWaitingDraft } from "./handoff/successor/arrival.ts";
+import { mendRequests } from "./handoff/successor/requests.ts";
 import { keepSystemPromptFirst } from "./handoff/successor/system-prompt.ts";
 import { guardLoops } from "./handoff/triggers/loop-guard.ts";
 import { registerThresholds } from "./handoff/triggers/threshold.ts";
@@ -74,4 +75,6 @@ export default function handoff(pi: ExtensionAPI): void {
 	registerThresholds(pi, handoffs, isInRelay);
 	registerCards(pi);
 	registerHint(pi);
+	// Last, since our other hooks have to see each message apart.
+	mendRequests(pi);
 }

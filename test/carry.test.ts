@@ -246,7 +246,9 @@ test("starting over keeps the model and the mode of the draft that it replaces",
 });
 
 test("plan mode does not take a list in the notes for the user's plan", async () => {
-	const script = ({ isWriter }) => ({ text: `Plan:\n1. ${isWriter ? "Wait for approval" : "Split the cache module"}` });
+	const script = ({ isWriter }) => ({
+		text: isWriter ? "## Next Steps\nPlan:\n1. Wait for approval" : "Plan:\n1. Split the cache module",
+	});
 	const { pi } = await open({ packages: [PLAN_MODE, PACKAGE], script });
 	await pi.prompt("/plan");
 	await pi.say("How?");

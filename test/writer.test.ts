@@ -115,7 +115,7 @@ test.each(["warm", "cold"])("on a %s cache the writer sees only what a later ext
 
 test("another extension's nudge after the writer's turn is not taken for the notes", async () => {
 	const nudger = `export default (pi) => pi.on("agent_end", ({ messages }) => {
-		if (JSON.stringify(messages.at(-1)).includes("notes for a handoff")) pi.sendUserMessage("NUDGE", { deliverAs: "followUp" });
+		if (messages.some(({ customType }) => customType === "handoff-trigger")) pi.sendUserMessage("NUDGE", { deliverAs: "followUp" });
 	});`;
 	const { pi } = await started({ after: [nudger] });
 	expect(await pi.draft("/handoff go on")).toMatch(/SCRIPTED-NOTES[\s\S]*NUDGE/);

@@ -13,10 +13,11 @@ import type {
 	ExtensionContext,
 	SessionBoundaryDraft,
 } from "@earendil-works/pi-coding-agent";
-import { Attempts, Cancelled, type Judge, type Reply } from "./reply.ts";
+import { alternateRoles, isTrigger, withoutLeftovers } from "./outgoing.ts";
+import { Attempts, Cancelled, type Form, type Reply } from "./reply.ts";
 import type { AgentMessage } from "./steps.ts";
 import { TRIGGER_MESSAGE } from "./stored.ts";
-import { lowerThinking } from "./thinking.ts";
+import { lowerThinking, thinkingRoom } from "./thinking.ts";
 
 /** Each extension has its own copy of this module, so a new turn announces itself on pi's bus. */
 const STARTED_EVENT = "handoff:own-turn";
@@ -29,9 +30,9 @@ export interface OwnTurn {
 	request: (messages: AgentMessage[], attempt: Attempts, material?: string) => AgentMessage[] | undefined;
 	/** Text from outside the session. It is logged as a hidden message, so that redactions reach it. Needs an idle pi. */
 	material?: string;
-	judge?: Judge;
-	/** Takes the place of a finished reply on screen and in the log, so that no other extension acts on the reply. */
-	standIn?: string;
+	form?: Form;
+	/** Whether a retry would get another request than the last, which is then worth trying if that one is refused. */
+	hasFallback?: () => boolean;
 	/** The thinking level to ask for, or nothing for the session's own. By default it is the lowest. */
 	level?: (attempt: Attempts, hasNewPrompt: boolean) => ModelThinkingLevel | undefined;
 	/** Told `true` after an error that only pi's own retry can get past, and `false` when it does retry. */
@@ -48,17 +49,12 @@ export function withdraw(targetId: string): SessionBoundaryDraft {
 	return { type: "context_edit", targetId, replacement: null };
 }
 
-export function userMessage(text: string): AgentMessage {
-	return { role: "user", content: [{ type: "text", text }], timestamp: Date.now() };
-}
-
 /** A whole request that stands apart from the session's prompt and tools. */
 export function standaloneRequest(system: string, text: string): AgentMessage[] {
-	return [{ role: "system", content: system, timestamp: Date.now() }, userMessage(text)];
-}
-
-export function isTrigger(message: AgentMessage): message is Extract<AgentMessage, { role: "custom" }> {
-	return message.role === "custom" && message.customType === TRIGGER_MESSAGE;
+	return [
+		{ role: "system", content: system, timestamp: Date.now() },
+		{ role: "user", content: [{ type: "text", text }], timestamp: Date.now() },
+	];
 }
 
 /** The turns under way, which need to see their triggers. */
@@ -68,11 +64,29 @@ export function isOwnTurnUnderWay(pi: ExtensionAPI): boolean {
 	return underWay.has(pi);
 }
 
-/** A crash or an abort can leave a trigger in the log without the entry that withdraws it. */
-export function hideStaleTriggers(pi: ExtensionAPI): void {
-	pi.on("context_with_system", ({ messages }) =>
-		underWay.has(pi) ? undefined : { messages: messages.filter((message) => !isTrigger(message)) },
-	);
+/** The name of the limit on output, as each provider spells it. */
+const OUTPUT_LIMIT = /^max_?(output|completion)?_?tokens$/i;
+
+/** pi has no such option for a turn. In a provider's payload the limit is at the top, or in a group of settings. */
+function limitOutput(payload: unknown, most: number): void {
+	for (const part of [payload, ...Object.values(payload ?? {})] as Record<string, unknown>[]) {
+		for (const [key, value] of Object.entries(part instanceof Object ? part : {})) {
+			if (OUTPUT_LIMIT.test(key) && typeof value === "number") part[key] = Math.min(value, most);
+		}
+	}
+}
+
+/**
+ * Takes the place of our replies on screen and in the log. Other extensions act on the last reply, as for a commit
+ * message, and do not see that ours was withdrawn. So they get the text that they would have got without this turn.
+ */
+function standIn(ctx: ExtensionContext): AssistantMessage["content"] {
+	const last = ctx.sessionManager
+		.getBranch()
+		.flatMap((entry) => (entry.type === "message" && entry.message.role === "assistant" ? entry.message : []))
+		.at(-1);
+	const text = contentText(last?.content ?? "");
+	return text ? [{ type: "text", text }] : [];
 }
 
 /** Takes the next request of the run that is going, or else starts a run. Aborting that run cancels the turn. */
@@ -85,12 +99,13 @@ export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnT
 		display: false,
 	};
 	const firstEntry = ctx.sessionManager.getBranch().length;
-	const attempts = new Attempts(turn.judge);
+	const attempts = new Attempts(turn.form);
 	/** The turn in progress is ours. One that was already going when this began is not. */
 	let isAsking = false;
 	let hasEnded = false;
 	/** The reply that the stand-in has replaced. */
 	let replaced: AssistantMessage | undefined;
+	let outputLimit = Number.POSITIVE_INFINITY;
 	let failure: Error | undefined;
 	/** If pi cannot save a message, as on a full disk, it reports that in one more reply and skips `turn_end`. */
 	let lastError = "the run ended early";
@@ -132,30 +147,27 @@ export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnT
 		pi.events.on(STARTED_EVENT, () => void end(new Error("a handoff took the turn"))),
 		pi.on("turn_start", () => chooseThinking()),
 		// This event comes after every extension's `context` handler, and after pi has read the thinking level.
-		pi.on("context_with_system", ({ messages }) => {
+		pi.on("context_with_system", ({ messages }, { model }) => {
+			outputLimit = attempts.outputLimit(model ? thinkingRoom(pi, model, pi.getThinkingLevel()) : 0);
 			releaseThinking();
 			if (failure) turn.onFailing?.(false);
 			failure = undefined;
-			const context = messages.filter((message) => !isTrigger(message));
+			const context = withoutLeftovers(messages);
 			const material = turn.material && contentText(messages.findLast(isTrigger)?.content ?? "");
 			const request = turn.request(context, attempts, material);
 			if (request) isAsking = true;
 			else void end(new Error("its question was no longer in the context"));
-			return { messages: request ?? context };
+			return { messages: alternateRoles(request ?? context) };
 		}),
+		pi.on("before_provider_request", ({ payload }) => (isAsking ? limitOutput(payload, outputLimit) : undefined)),
 		pi.on("message_end", ({ message }) => {
 			if (message.role === "system") chooseThinking(true);
 			if (message.role === "assistant") lastError = message.errorMessage ?? lastError;
 			if (!isAsking || message.role !== "assistant") return undefined;
-			// Without its calls, a reply can run no tool and raise no permission dialog.
-			const content = message.content.filter((block) => block.type !== "toolCall");
-			const isFinished = message.stopReason === "stop";
-			if (content.length < message.content.length) {
-				return { message: { ...message, content, stopReason: isFinished ? "toolUse" : message.stopReason } };
-			}
-			if (!turn.standIn || !isFinished || turn.judge?.(message)) return undefined;
 			replaced = { ...message };
-			return { message: { ...message, content: [{ type: "text", text: turn.standIn }] } };
+			// Without its calls, a reply can run no tool. pi would answer one that was cut off with a compaction.
+			const hasFailed = message.stopReason === "error" || message.stopReason === "aborted";
+			return { message: { ...message, content: standIn(ctx), stopReason: hasFailed ? message.stopReason : "stop" } };
 		}),
 		pi.on("turn_end", (event, { signal }) => {
 			const { message } = event;
@@ -164,7 +176,7 @@ export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnT
 			const reply = isOurs ? [withdraw(event.messageEntryId)] : [];
 			if (signal?.aborted) return end(new Cancelled(), event, reply);
 			if (!isOurs) return undefined;
-			const outcome = attempts.take(replaced ?? message);
+			const outcome = attempts.take(replaced ?? message, turn.hasFallback?.());
 			if (outcome === "retry") return { entries: [...event.entries, ...reply], continue: true };
 			if (!(outcome instanceof Error) || message.stopReason !== "error") return end(outcome, event, reply);
 			// After an error pi decides whether to retry, and `agent_before_settle` follows if it does not.

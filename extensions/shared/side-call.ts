@@ -11,7 +11,8 @@ import {
 } from "@earendil-works/pi-ai";
 import { type ExtensionAPI, type ExtensionContext, SettingsManager } from "@earendil-works/pi-coding-agent";
 import type { ModelChoice } from "./models.ts";
-import { Attempts, type Judge, type Reply } from "./reply.ts";
+import { Attempts, type Form, type Reply } from "./reply.ts";
+import { thinkingRoom } from "./thinking.ts";
 
 const PREVIEW_INTERVAL_MS = 80;
 /** The longest wait that a timer takes. pi uses it where its timeout is turned off. */
@@ -23,7 +24,7 @@ export interface SideCall extends ModelChoice {
 	system: string;
 	/** Builds the request within `scale` times its usual size; the scale shrinks after an overflow. */
 	prompt: (scale: number) => string;
-	judge?: Judge;
+	form?: Form;
 	signal: AbortSignal | undefined;
 	onText: (text: string) => void;
 }
@@ -34,7 +35,7 @@ export async function sideCall(pi: ExtensionAPI, ctx: ExtensionContext, call: Si
 	const { model, signal } = call;
 	// With no level, a provider would use its own default, which can be a long think.
 	const level = call.level ?? clampThinkingLevel(model, "off");
-	const attempts = new Attempts(call.judge);
+	const attempts = new Attempts(call.form);
 	let shownAt = 0;
 
 	async function request(prompt: string): Promise<AssistantMessage> {
@@ -46,6 +47,7 @@ export async function sideCall(pi: ExtensionAPI, ctx: ExtensionContext, call: Si
 				timeoutMs: retry.timeoutMs ?? (settings.getHttpIdleTimeoutMs() || NO_TIMEOUT_MS),
 				websocketConnectTimeoutMs: settings.getWebSocketConnectTimeoutMs(),
 				signal,
+				maxTokens: Math.min(model.maxTokens, attempts.outputLimit(thinkingRoom(pi, model, level))),
 				reasoning: level === "off" ? undefined : level,
 				// Nothing reads this prompt again, and writing it to the cache costs extra.
 				cacheRetention: "none",

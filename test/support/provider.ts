@@ -11,6 +11,7 @@ const ERROR_TYPES = {
 	400: "invalid_request_error",
 	401: "authentication_error",
 	429: "rate_limit_error",
+	500: "api_error",
 	529: "overloaded_error",
 };
 
@@ -58,7 +59,7 @@ export async function startProvider({ contextWindow = 200_000, script = (_reques
 			usage: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
 		};
 		const id = `call_${provider.requests.push(request)}`;
-		const reply =
+		let reply =
 			request.total > provider.contextWindow
 				? { status: 400, message: `prompt is too long: ${request.total} tokens > ${provider.contextWindow} maximum` }
 				: ((await provider.script(request)) ?? { text: request.isWriter ? NOTES : "Done." });
@@ -69,6 +70,8 @@ export async function startProvider({ contextWindow = 200_000, script = (_reques
 				.writeHead(reply.status, { "content-type": "application/json" })
 				.end(JSON.stringify({ type: "error", error }));
 		}
+		const limit = (body.max_tokens ?? body.max_completion_tokens) * 4;
+		if (reply.text?.length > limit) reply = { ...reply, text: reply.text.slice(0, limit), stop: "max_tokens" };
 		request.usage = {
 			...meter(blocks, provider.cache),
 			output: tokens((reply.text ?? "") + (JSON.stringify(reply.tools) ?? "")),

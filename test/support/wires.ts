@@ -5,7 +5,7 @@ const blocksOf = (content) => (typeof content === "string" ? [{ type: "text", te
 function textOf(block) {
 	if (block.type === "tool_result") return blocksOf(block.content).map(textOf).join("\n");
 	if (block.type === "tool_use") return `${block.name} ${JSON.stringify(block.input)}`;
-	if (block.type === "image") return "<image>";
+	if (block.type?.includes("image")) return "<image>";
 	return block.text ?? block.thinking ?? JSON.stringify({ ...block, cache_control: undefined });
 }
 
@@ -79,7 +79,7 @@ export const openai = {
 			yield chunk({ tool_calls: [call] });
 		}
 		yield {
-			...chunk({}, reply.tools ? "tool_calls" : "stop"),
+			...chunk({}, reply.stop ? "length" : reply.tools ? "tool_calls" : "stop"),
 			usage: {
 				prompt_tokens: usage.input + usage.cacheRead + usage.cacheWrite,
 				completion_tokens: usage.output,

@@ -1,6 +1,5 @@
 /** The session events that concern a handoff in progress, and what is recovered when a session opens. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { hideStaleTriggers } from "../../shared/own-turn.ts";
 import { Cancelled } from "../../shared/reply.ts";
 import { allOf, save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
@@ -50,6 +49,4 @@ export function registerLifecycle(pi: ExtensionAPI, handoffs: Handoffs, inbox: I
 		handoffs.close(ctx, handoffs.phase === "switching" && (reason === "new" || reason === "resume"));
 		inbox.close(reason === "quit", handoffs.job?.plan.id);
 	});
-
-	hideStaleTriggers(pi);
 }

@@ -188,7 +188,7 @@ async function writeNotes(
 		const steps = stepsOfMessages(ctx.sessionManager.buildSessionProjection().messages);
 		const prompt = (most: number): string => ask.withTranscript(steps, most);
 		const onText = (text: string): void => job.enter("writing", text);
-		notes = await writeAside(pi, ctx, { ...writer, prompt, signal, onText }).then(read, withAdvice);
+		notes = await writeAside(pi, ctx, { ...writer, prompt, form: ask.form, signal, onText }).then(read, withAdvice);
 		signal.throwIfAborted();
 	}
 	onWritten();

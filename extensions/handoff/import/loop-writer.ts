@@ -2,7 +2,7 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { sessionModel } from "../../shared/models.ts";
 import { standaloneRequest, startOwnTurn } from "../../shared/own-turn.ts";
-import { faultOfNotes, type Reply } from "../../shared/reply.ts";
+import type { Form, Reply } from "../../shared/reply.ts";
 import { clip, tokens } from "../../shared/text.ts";
 import { TRANSCRIPT_READER } from "../brief/notes/ask.ts";
 import { condensedBudget } from "../brief/notes/condense.ts";
@@ -11,6 +11,7 @@ import { abortRun } from "../core/run.ts";
 interface Order {
 	/** Builds the request within a budget. */
 	prompt: (budget: number) => string;
+	form: Form;
 	signal: AbortSignal;
 }
 
@@ -18,7 +19,7 @@ interface Order {
 export async function writeImportInLoop(
 	pi: ExtensionAPI,
 	ctx: ExtensionCommandContext,
-	{ prompt, signal }: Order,
+	{ prompt, form, signal }: Order,
 	use: (notes: Reply) => Promise<void>,
 ): Promise<void> {
 	const material = prompt(condensedBudget(sessionModel(ctx).model));
@@ -32,7 +33,7 @@ export async function writeImportInLoop(
 	signal.addEventListener("abort", cancel);
 	startOwnTurn(pi, ctx, {
 		material,
-		judge: faultOfNotes,
+		form,
 		request(_messages, { scale }, redacted) {
 			// An extension that drops hidden messages has dropped the source.
 			if (!redacted) cancel();

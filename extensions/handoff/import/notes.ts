@@ -65,7 +65,7 @@ export async function withNotes(
 		cached &&
 		`The transcript holds only what happened after these notes. Keep what still holds:\n${tagged("earlier-notes", cached.notes)}`;
 	const prompt = (most: number): string => paragraphs(earlier, ask.withTranscript(steps, most, cached?.steps));
-	const order = { prompt, signal };
+	const order = { prompt, form: ask.form, signal };
 	const written =
 		writer === "agent"
 			? writeImportInLoop(pi, ctx, order, keep)

@@ -7,10 +7,12 @@ import {
 	estimateTokens,
 } from "@earendil-works/pi-coding-agent";
 import { maskAndStripEscapes } from "../../../shared/mask.ts";
-import { sessionModel } from "../../../shared/models.ts";
-import { standaloneRequest, startOwnTurn, userMessage } from "../../../shared/own-turn.ts";
-import { type Attempts, Cancelled, faultOfNotes, type Reply } from "../../../shared/reply.ts";
+import { isLocal, sessionModel } from "../../../shared/models.ts";
+import { askAsResult, askAsUser } from "../../../shared/outgoing.ts";
+import { standaloneRequest, startOwnTurn } from "../../../shared/own-turn.ts";
+import { type Attempts, Cancelled, type Reply } from "../../../shared/reply.ts";
 import { type AgentMessage, stepsOfMessages } from "../../../shared/steps.ts";
+import { thinkingBudget } from "../../../shared/thinking.ts";
 import { noteRequest } from "../record/seen.ts";
 import { type Ask, TRANSCRIPT_READER } from "./ask.ts";
 import { type CacheState, keepsCacheAcrossLevels } from "./cache-state.ts";
@@ -18,8 +20,6 @@ import { condensedBudget } from "./condense.ts";
 
 /** pi's own margin of 4,096 tokens, and room for the notes. */
 const REPLY_ROOM = 8000;
-/** A thinking budget that pi has to clamp changes the request, which misses the cache. */
-const THINKING_ROOM = 16_384;
 /** Keeps an extension that queues a message after every turn from having the notes written for ever. */
 const MOST_ROUNDS = 5;
 
@@ -43,10 +43,12 @@ export function writeInLoop(pi: ExtensionAPI, ctx: ExtensionContext, order: InLo
 	const { promise, resolve, reject } = Promise.withResolvers<Reply>();
 	/** Once the thinking level has been lowered for a cold cache, the cache is lost whatever comes to light later. */
 	let isCold = false;
+	/** The last request had the whole context, in which a provider may refuse something, such as an image. */
+	let isWhole = false;
 
 	function level(isRetry: boolean, hasNewPrompt: boolean): ModelThinkingLevel | undefined {
 		const levels = getSupportedThinkingLevels(model);
-		isCold ||= isRetry || hasNewPrompt || !cache.seemsWarm(ctx, model) || !fitsWindow(ctx, model, 0);
+		isCold ||= isRetry || hasNewPrompt || !cache.seemsWarm(ctx, model) || !fitsWindow(pi, ctx, model, 0);
 		if (isCold) return levels[0];
 		// Turning thinking off altogether would lose even such a model's cache.
 		const canLower = keepsCacheAcrossLevels(model) && pi.getThinkingLevel() !== "off";
@@ -61,16 +63,16 @@ export function writeInLoop(pi: ExtensionAPI, ctx: ExtensionContext, order: InLo
 		const size = messages.reduce((sum, message) => sum + estimateTokens(message), 0);
 		const isWarm = !isCold && cache.seemsWarm(ctx, model) && cache.extendsLastRequest(messages);
 		const isShort = Math.max(size, ctx.getContextUsage()?.tokens ?? 0) <= condensedBudget(model);
-		if (!isRetry && (isWarm || isShort) && fitsWindow(ctx, model, size))
-			return [...messages, userMessage(ask.after(steps))];
+		isWhole = !isRetry && (isWarm || isShort) && fitsWindow(pi, ctx, model, size);
+		if (isWhole) return (isWarm && isLocal(model) ? askAsResult : askAsUser)(messages, ask.after(steps));
 		return standaloneRequest(TRANSCRIPT_READER, ask.withTranscript(steps, condensedBudget(model) * scale));
 	}
 
 	function write(round: number, spent: number): void {
 		startOwnTurn(pi, ctx, {
 			material: ctx.isIdle() ? maskAndStripEscapes(ask.goal) : undefined,
-			judge: faultOfNotes,
-			standIn: "(The notes for a handoff were written here.)",
+			form: ask.form,
+			hasFallback: () => isWhole,
 			level: ({ isRetry }, hasNewPrompt) => level(isRetry, hasNewPrompt),
 			request,
 			onFailing,
@@ -97,10 +99,10 @@ export function writeInLoop(pi: ExtensionAPI, ctx: ExtensionContext, order: InLo
 	return promise;
 }
 
-function fitsWindow(ctx: ExtensionContext, model: Model<Api>, estimate: number): boolean {
+function fitsWindow(pi: ExtensionAPI, ctx: ExtensionContext, model: Model<Api>, estimate: number): boolean {
 	const usage = ctx.getContextUsage();
-	const isAdaptive = model.compat && "forceAdaptiveThinking" in model.compat && model.compat.forceAdaptiveThinking;
-	const hasBudget = model.api === "anthropic-messages" && !isAdaptive && ctx.thinkingLevel !== "off";
-	const needed = Math.max(estimate, usage?.tokens ?? 0) + REPLY_ROOM + (hasBudget ? THINKING_ROOM : 0);
+	// A thinking budget that pi has to clamp changes the request, which misses the cache.
+	const thinking = thinkingBudget(pi, model, pi.getThinkingLevel());
+	const needed = Math.max(estimate, usage?.tokens ?? 0) + REPLY_ROOM + thinking;
 	return needed <= (usage?.contextWindow ?? Number.POSITIVE_INFINITY);
 }

@@ -1,11 +1,13 @@
 /** What a writer is asked, and how its reply is read. The instruction is billed uncached, so each line has to earn its place. */
 import { maskAndStripEscapes } from "../../../shared/mask.ts";
+import type { Form } from "../../../shared/reply.ts";
 import type { Step } from "../../../shared/steps.ts";
 import { clip, paragraphs, tagged, tokens } from "../../../shared/text.ts";
 import { type Item, itemsOf } from "../record/items.ts";
 import { MATERIAL_SHARE } from "../record/material.ts";
 import { type Choice, listOf, splitReply } from "../record/picks.ts";
 import { condense, wholeTranscript } from "./condense.ts";
+import { formOf } from "./form.ts";
 
 const GOAL_TOKENS = 1000;
 /** The list's share of the record's budget, and of a condensed request, whose writer learns of most calls only there. */
@@ -44,6 +46,7 @@ export interface AskOrder {
 export class Ask {
 	/** Other extensions may redact it on its way to the writer. */
 	goal: string;
+	readonly form: Form;
 	readonly #order: AskOrder;
 	#items: Item[] = [];
 	#listedAt = 0;
@@ -51,6 +54,7 @@ export class Ask {
 	constructor(order: AskOrder) {
 		this.#order = order;
 		this.goal = order.goal;
+		this.form = formOf(order.template);
 	}
 
 	/** For a writer that has the context which `steps` are made from. */

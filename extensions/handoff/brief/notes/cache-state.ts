@@ -5,13 +5,17 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Api, type AssistantMessage, getPromptCacheTtlMs, type Model } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { isOwnTurnUnderWay, isTrigger } from "../../../shared/own-turn.ts";
+import { isLocal } from "../../../shared/models.ts";
+import { withoutLeftovers } from "../../../shared/outgoing.ts";
+import { isOwnTurnUnderWay } from "../../../shared/own-turn.ts";
 import type { AgentMessage } from "../../../shared/steps.ts";
 
 const MINUTE_MS = 60_000;
 const ASSUMED_TTL_MS = 5 * MINUTE_MS;
 /** OpenAI's default from this version on. pi's catalog declares no lifetime for its models. */
 const OPENAI_TTL = { fromVersion: "5.6", ms: 30 * MINUTE_MS };
+/** llama.cpp and vLLM report their cache, and keep it while they run. Ollama reports none, and unloads after five minutes. */
+const LOCAL_TTL_MS = 60 * MINUTE_MS;
 /** A reply that found less of its prompt in the cache, and reports no write, says nothing about the rest. */
 const LEAST_CACHED_SHARE = 0.5;
 
@@ -33,9 +37,9 @@ export function watchCache(pi: ExtensionAPI): CacheState {
 		seemsWarm: (ctx, selected) =>
 			(!last || !ctx.signal || last.prompt === ctx.getSystemPrompt()) && logSaysWarm(ctx, selected, last !== undefined),
 		extendsLastRequest: (messages) =>
-			(last?.messages ?? [])
-				.filter((message) => !isTrigger(message))
-				.every((message, at) => isDeepStrictEqual(sentPartOf(message), sentPartOf(messages[at]))),
+			withoutLeftovers(last?.messages ?? []).every((message, at) =>
+				isDeepStrictEqual(sentPartOf(message), sentPartOf(messages[at])),
+			),
 	};
 }
 
@@ -71,9 +75,11 @@ function logSaysWarm(ctx: ExtensionContext, selected: Model<Api>, wasAskedHere: 
 		const levelThen = levelOf(branch.slice(0, at)) ?? ctx.thinkingLevel;
 		const canChangeLevel = keepsCacheAcrossLevels(model) && levelThen !== "off" && ctx.thinkingLevel !== "off";
 		if (levelThen !== ctx.thinkingLevel && !canChangeLevel) return false;
-		// A local server charges nothing and reports no cache, but does keep the prefix that it has just seen.
-		const isLocal = wasAskedHere && model.cost.input === 0;
-		return (isLocal || usedCache(message)) && Date.now() - Math.max(warmedAt, message.timestamp) < lifetimeOf(model);
+		// A local server charges nothing and may report no cache, but does keep the prefix that it has just seen.
+		const isFree = wasAskedHere && model.cost.input === 0;
+		return (
+			(isFree || usedCache(message)) && Date.now() - Math.max(warmedAt, message.timestamp) < lifetimeOf(model, message)
+		);
 	}
 	return false;
 }
@@ -86,8 +92,12 @@ function usedCache({ usage: { input, cacheRead, cacheWrite } }: AssistantMessage
 	return cacheRead + cacheWrite > (input + cacheRead + cacheWrite) * LEAST_CACHED_SHARE;
 }
 
-function lifetimeOf(model: Model<Api>): number {
+function lifetimeOf(model: Model<Api>, { usage }: AssistantMessage): number {
 	const version = model.api.startsWith("openai") ? model.id.match(/^gpt-(\d+(?:\.\d+)?)/)?.[1] : undefined;
 	const isLongLived = version && version.localeCompare(OPENAI_TTL.fromVersion, "en", { numeric: true }) >= 0;
-	return getPromptCacheTtlMs(model, undefined) ?? (isLongLived ? OPENAI_TTL.ms : ASSUMED_TTL_MS);
+	// A reported write shows a proxy for a hosted model.
+	const isKept = isLocal(model) && usage.cacheRead > 0 && usage.cacheWrite === 0;
+	return (
+		getPromptCacheTtlMs(model, undefined) ?? (isLongLived ? OPENAI_TTL.ms : isKept ? LOCAL_TTL_MS : ASSUMED_TTL_MS)
+	);
 }

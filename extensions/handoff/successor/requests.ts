@@ -1,0 +1,56 @@
+/** The last step before each ordinary request: what a handoff left in the session must not get the request refused. */
+import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { alternateRoles, isOurs, withoutLeftovers } from "../../shared/outgoing.ts";
+import { isOwnTurnUnderWay, withdraw } from "../../shared/own-turn.ts";
+import type { AgentMessage } from "../../shared/steps.ts";
+import { tell } from "../../shared/tell.ts";
+
+const LEFT_OUT = { type: "text", text: "(An image is left out here, because the provider refused it.)" } as const;
+
+export function mendRequests(pi: ExtensionAPI): void {
+	/** The data of images that are left out. */
+	const refused = new Set<string>();
+	/** The images of the last request, if it held a brief. */
+	let sent: string[] = [];
+	/** Left out on trial: if the request fails without them too, they were not the cause. */
+	let suspects: string[] = [];
+
+	pi.on("context_with_system", (event) => {
+		if (isOwnTurnUnderWay(pi)) return undefined;
+		const kept = withoutLeftovers(event.messages);
+		const messages = refused.size > 0 ? kept.map((message) => withoutImages(message, refused)) : kept;
+		sent = messages.some(isOurs) ? messages.flatMap(imagesOf) : [];
+		return { messages: alternateRoles(messages) };
+	});
+
+	// A compaction gets a session past an image that its provider refuses, so a brief that carries one has to as well.
+	pi.on("message_end", ({ message }, ctx) => {
+		if (message.role !== "assistant" || isOwnTurnUnderWay(pi)) return;
+		const hasFailed = message.stopReason === "error" || message.stopReason === "aborted";
+		if (isRetryableAssistantError(message)) return;
+		if (hasFailed) for (const image of suspects) refused.delete(image);
+		else if (suspects.length > 0) tell(ctx, "The provider refused an image, so images so far are left out.", "warning");
+		const isRefusal = message.stopReason === "error" && !isContextOverflow(message) && suspects.length === 0;
+		suspects = isRefusal ? sent : [];
+		if (suspects.length === 0) return;
+		for (const image of suspects) refused.add(image);
+		const off = pi.on("agent_before_settle", ({ entries }) => {
+			off();
+			const reply = ctx.sessionManager.getBranch().findLast((entry) => entry.type === "message");
+			const isLast = reply?.type === "message" && reply.message === message;
+			return isLast ? { entries: [...entries, withdraw(reply.id)], continue: true } : undefined;
+		});
+	});
+}
+
+function imagesOf(message: AgentMessage): string[] {
+	if (!("content" in message) || !Array.isArray(message.content)) return [];
+	return message.content.flatMap((block) => (block.type === "image" ? block.data : []));
+}
+
+function withoutImages(message: AgentMessage, images: Set<string>): AgentMessage {
+	if (!("content" in message) || !Array.isArray(message.content)) return message;
+	const content = message.content.map((block) => (block.type === "image" && images.has(block.data) ? LEFT_OUT : block));
+	return { ...message, content } as AgentMessage;
+}
