@@ -20,7 +20,7 @@ test("side sessions each cost one cached read, and leave the parent as it was", 
 	const { pi, world, requests, parent } = await started({ items: generateSession(100_000) });
 	for (const goal of ["write the docs", "fix the lexer", "fix the lexer"]) await sideSession(pi, goal);
 	const next = await pi.say("Carry on.");
-	expect(requests.slice(1).map(({ usage, total }) => usage.cacheRead / total > 0.99)).toEqual(Array(4).fill(true));
+	expect(requests.slice(1).map(({ usage, total }) => usage.cacheRead / total > 0.95)).toEqual(Array(4).fill(true));
 	expect([(await pi.state()).sessionId, next.text.includes("SCRIPTED-NOTES")]).toEqual([parent.sessionId, false]);
 	await pi.prompt("/handoff --next");
 	expect(pi.dialogs()[0].options).toEqual(

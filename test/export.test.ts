@@ -2,9 +2,11 @@
 import { appendFileSync, chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { gate, open, started } from "./support/fixtures.ts";
+import { bash } from "./support/agents.ts";
+import { act, gate, open, started } from "./support/fixtures.ts";
 import { generateSession } from "./support/generate.ts";
-import { runPrint } from "./support/pi.ts";
+import { runPrint, startRpc } from "./support/pi.ts";
+import { reply, user, writeSession } from "./support/sessions.ts";
 
 async function withExport(options) {
 	const opened = await started(options);
@@ -65,4 +67,22 @@ test("Markdown that fits the window is refused once it does not fit beside the c
 	expect(await pi.told("/handoff-import latin.md")).toEqual([expect.stringMatching(/latin\.md is not UTF-8/)]);
 	await pi.say("And now?");
 	expect(requests).toHaveLength(2);
+});
+
+test("an export starts with its goal, holds no session's path, and imports, as does one of 0.2.0", async () => {
+	const { pi, world, parent } = await started();
+	await pi.hop();
+	await pi.prompt(`/handoff-import ${writeSession(world, "other", [user("OTHER-WORK"), reply("Found it.")])}`);
+	const stranger = `${world.sessions}/2027-01-05T18-47-51-968Z_01a2e72d-db9a-71b2-a5fe-0527017f498b.jsonl`;
+	await act(world, pi, "Count them.", [bash(`wc -l ${parent.sessionFile} "${stranger}" data.jsonl`)]);
+	await pi.prompt("/handoff --out HANDOFF.md finish the parser");
+	const text = readFileSync(join(world.project, "HANDOFF.md"), "utf8");
+	expect(text).toMatch(/^# finish the parser[\s\S]*OTHER-WORK[\s\S]*data\.jsonl/);
+	expect(text).not.toContain(world.sessions);
+
+	world.write("project/old.md", "<!-- pi-handoff brief, format 1 -->\n# OLD-GOAL\n\n# Notes\nOLD-NOTES\n");
+	const reader = await startRpc(world);
+	for (const name of ["HANDOFF.md", "old.md"]) await reader.prompt(`/handoff-import ${name}`);
+	const { conversation } = await reader.say("What is left?");
+	expect(conversation).toMatch(/finish the parser[\s\S]*Start on the parser[\s\S]*OLD-GOAL[\s\S]*OLD-NOTES/);
 });

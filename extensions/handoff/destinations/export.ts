@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { copyToClipboard, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 import { checkWritable, replaceFile } from "../../shared/files.ts";
 import { maskAndStripEscapes } from "../../shared/mask.ts";
@@ -16,6 +16,9 @@ import type { Destination } from "../core/request.ts";
 
 /** No brief is this large, so such a file need not be read. */
 const MOST_BYTES = 2 ** 21;
+/** A path that ends in a name as pi gives it: a time and an id. */
+const SESSION_FILE = /(?<![^\s"'`(=])[^\s"'`(=]*\dZ_[\da-f-]{36}\.jsonl/g;
+const A_SESSION = "[a session's file]";
 
 export async function exported(ctx: ExtensionContext, out: string | undefined, copy: boolean): Promise<Destination> {
 	const path = out && typedPath(out, ctx.cwd);
@@ -76,10 +79,12 @@ async function askToReplace(ctx: ExtensionContext, path: string): Promise<number
 	throw new Cancelled(`${problem} ${advice}`);
 }
 
-function markdownOf({ goal, notes, record, unanswered }: Brief, cwd: string): string {
+function markdownOf({ goal, notes, record, unanswered, facts }: Brief, cwd: string): string {
 	const day = new Date().toISOString().slice(0, "yyyy-mm-dd".length);
-	const origin = `Handed off on ${day} from a session of the pi coding agent in \`${cwd}\`. The heading above is the goal.`;
+	const origin = `Handed off on ${day} from a session of the pi coding agent in \`${basename(cwd)}\`. The heading above is the goal.`;
 	const written = notes && `# Notes\nWritten by a model, which may be wrong.\n\n${notes}`;
-	const open = unansweredSection(unanswered);
-	return `${maskAndStripEscapes(paragraphs(`# ${goal}`, origin, written, open, record))}\n`;
+	let text = maskAndStripEscapes(paragraphs(`# ${goal}`, origin, written, unansweredSection(unanswered), record));
+	// The reader cannot open these, and their paths say much about this machine.
+	for (const { path } of [...facts.lineage, ...facts.imports]) if (path) text = text.replaceAll(path, A_SESSION);
+	return `${text.replace(SESSION_FILE, A_SESSION)}\n`;
 }
