@@ -7,11 +7,11 @@ import { registerLifecycle } from "./handoff/core/lifecycle.ts";
 import { COMMAND_DESCRIPTION } from "./handoff/core/run.ts";
 import { Authorship } from "./handoff/inbox/authorship.ts";
 import { Inbox } from "./handoff/inbox/inbox.ts";
+import { watchBackground } from "./handoff/neighbours/background.ts";
 import { markNotesEffects } from "./handoff/neighbours/before-notes.ts";
 import { carryState } from "./handoff/neighbours/carry.ts";
 import { prepareNeighbours } from "./handoff/neighbours/prepare.ts";
 import { markResumedAsUsed, passOnSideTasks, watchSideTasks } from "./handoff/neighbours/side-tasks.ts";
-import { watchSubagents } from "./handoff/neighbours/subagents.ts";
 import { waitForUserShell } from "./handoff/neighbours/user-shell.ts";
 import { registerRelay } from "./handoff/relay/relay.ts";
 import { watchWaitingDraft } from "./handoff/successor/arrival.ts";
@@ -58,12 +58,12 @@ export default function handoff(pi: ExtensionAPI): void {
 	handoffs.join(guardLoops(pi, isInRelay));
 	handoffs.join(waitForUserShell(pi));
 	handoffs.join(prepareNeighbours(pi, isInRelay));
+	handoffs.join(watchBackground(pi));
 	handoffs.join(markNotesEffects(pi));
 	handoffs.join(carryState(pi));
 	handoffs.join(showProgress(pi, handoffs));
 	handoffs.join(passOnSideTasks());
 	watchSideTasks(pi, handoffs);
-	watchSubagents(pi);
 	markResumedAsUsed(pi);
 
 	registerCommand(pi, handoffs, {

@@ -78,6 +78,8 @@ describe.each([
 		await pi.notice(/together with the draft/);
 		await pi.idle();
 		expect(world.requests).toHaveLength(before);
-		expect(count((await pi.say(draft)).conversation, "CHILD-RESULT")).toBe(1);
+		const { conversation } = await pi.say(draft);
+		expect(count(conversation, "CHILD-RESULT")).toBe(1);
+		expect(conversation).toMatch(/1 result outstanding.*it has not ended/);
 	});
 });

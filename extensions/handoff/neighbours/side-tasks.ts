@@ -45,12 +45,11 @@ export function markImported(pi: ExtensionAPI, ctx: ExtensionContext, path: stri
 
 /** A record says what goes on beside its reader, and a successor takes over the wait for its parent's side tasks. */
 export function passOnSideTasks(): Participant {
-	const isSide = (destination: Destination): boolean =>
-		!destination.leaves && destination.audience !== "person" && !("isHere" in destination);
-	const sharesCheckout = (ctx: ExtensionContext, destination: Destination): boolean =>
-		!destination.cwd && (isSide(destination) || openingOf(ctx.sessionManager.getEntries())?.sharesCheckout === true);
+	const sharesCheckout = (ctx: ExtensionContext, { audience, cwd }: Destination): boolean =>
+		!cwd && (audience === "side" || openingOf(ctx.sessionManager.getEntries())?.sharesCheckout === true);
 	return {
 		async prepare({ ctx, plan: { destination } }) {
+			if (destination.audience === "person") return [];
 			const taken = openSideTasks(ctx).map(({ name }) => `- ${name}`);
 			const title = "Tasks that other agents have taken in side sessions. Do not do them, or offer to";
 			return [
