@@ -40,7 +40,7 @@ export async function startTui(world, args = [], [columns, rows] = [120, 50]) {
 			tui.keys(key);
 		},
 	};
-	await tui.sees(/%\/\d[\s\S]*(main|other)/);
+	await tui.sees(/[%?]\/\d[\s\S]*(main|other)/);
 	await sleep(300);
 	return tui;
 }

@@ -10,11 +10,13 @@ import { linksOf } from "./journal.ts";
 
 const GOAL_TOKENS = 25;
 const TOPIC_TOKENS = 15;
+const SUBJECT_TOKENS = 7;
 /** Other branches are looked for from this many hops back. */
 const NEAR_ANCESTORS = 5;
 const NUMBERED = / \((\d+)\)$/;
 /** The templates ask for numbered steps at the end of the notes, the open request first. */
 const FIRST_STEP = /^1[.)] +(.+)/gm;
+const MARKUP = /`|\*\*|\.\s*$/g;
 
 /** Release 0.1.0 stored no name. */
 export function nameOfSuccessor({ name, goal }: Pick<Brief, "name" | "goal">): string {
@@ -36,16 +38,14 @@ export function chooseName(
 	const topic = isRenamed ? oneLine(name, TOPIC_TOKENS) : opening?.topic;
 	const parentTitle = name ? undefined : firstRequestIn(parent.entries);
 
-	const joined = (lead: string | undefined, work: string): string =>
-		[lead && oneLine(lead.replace(/\.$/, ""), TOPIC_TOKENS), nameOfSuccessor({ goal: work })]
-			.filter(Boolean)
-			.join(": ");
-	let base = joined(topic, goal);
+	let [lead, work] = [topic, goal];
 	if (goal === DEFAULT_GOAL) {
 		const subject = name?.replace(NUMBERED, "") || parentTitle;
-		const step = [...notes.matchAll(FIRST_STEP)].at(-1)?.[1]?.replace(/`|\*\*|\.\s*$/g, "");
-		base = step ? joined(topic ?? subject?.split(": ")[0], step) : (subject ?? base);
+		const step = [...notes.matchAll(FIRST_STEP)].at(-1)?.[1]?.replace(MARKUP, "");
+		const shortSubject = subject && oneLine(subject.replace(/: .*|\.$/, ""), SUBJECT_TOKENS);
+		[lead, work] = step ? [topic ?? shortSubject, step] : [undefined, subject ?? goal];
 	}
+	const base = [lead, nameOfSuccessor({ goal: work })].filter(Boolean).join(": ");
 
 	const numbers = [name ?? "", ...namesOfRelatives(parent)].map((taken) => {
 		if (taken === base) return 1;

@@ -5,14 +5,14 @@ import {
 	type ExtensionAPI,
 	type ExtensionContext,
 	getMarkdownTheme,
-	type MessageRenderer,
+	type MessageRenderOptions,
 	type Theme,
 	type ThemeColor,
 } from "@earendil-works/pi-coding-agent";
 import { Box, type Component, Markdown, Spacer, Text, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { countsOf, type SessionRef } from "../../shared/facts.ts";
 import { tagOf } from "../../shared/reference.ts";
-import { type Arrival, checked, IMPORT_MESSAGE, RECORD_MESSAGE } from "../../shared/stored.ts";
+import { type Arrival, checked, dataOf, IMPORT_MESSAGE, RECORD_MESSAGE } from "../../shared/stored.ts";
 import { counted, dollars, oneLine, plain, shortNumber, sum, tokens } from "../../shared/text.ts";
 import { nameOfSuccessor } from "../brief/name.ts";
 import { successorsOf } from "../brief/successors.ts";
@@ -31,6 +31,13 @@ interface Line {
 	showsEnd?: boolean;
 }
 
+interface Card {
+	heading: string;
+	lines: Line[];
+	/** What the model got. It is shown when the card is expanded. */
+	text?: string;
+}
+
 export function registerCards(pi: ExtensionAPI): void {
 	// pi gives renderers no context.
 	let session: ExtensionContext["sessionManager"] | undefined;
@@ -42,20 +49,42 @@ export function registerCards(pi: ExtensionAPI): void {
 		const arrival = checked(RECORD_MESSAGE, message.details);
 		const parent = arrival?.facts.lineage[0];
 		if (!arrival || !parent) return undefined;
-		const from = `${arrival.isSide ? "Side task" : "Handoff"} from ${sessionLabel(parent, arrival.parentTitle)}`;
-		const heading = arrival.isHere ? "Handoff in this session" : from;
-		return drawCard([message, options, theme], heading, arrivalLines(arrival, contentText(message.content)));
+		const heading = `${arrival.isSide ? "Side task" : "Handoff"} from ${sessionLabel(parent, arrival.parentTitle)}`;
+		const text = contentText(message.content);
+		return drawCard({ heading, lines: arrivalLines(arrival, text), text }, options, theme);
+	});
+
+	// This follows pi's own block for the compaction, which expands to the record.
+	pi.registerEntryRenderer("handoff-card", ({ data }, options, theme) => {
+		const id = checked("handoff-card", data)?.id;
+		let card: Component | undefined;
+		function draw(): Component | undefined {
+			const entry = session?.getEntries().findLast((each) => dataOf(RECORD_MESSAGE, each)?.id === id);
+			const arrival = entry && dataOf(RECORD_MESSAGE, entry);
+			if (!arrival || entry.type !== "compaction") return undefined;
+			const lines = arrivalLines(arrival, entry.summary);
+			return drawCard({ heading: "Handoff in this session", lines }, { ...options, outputPad: 1 }, theme);
+		}
+		return {
+			// pi may ask for the card before the session has started.
+			render(width) {
+				card ??= draw();
+				return card?.render(width) ?? [];
+			},
+			invalidate: () => card?.invalidate(),
+		};
 	});
 
 	pi.registerMessageRenderer(IMPORT_MESSAGE, (message, options, theme) => {
 		const data = checked(IMPORT_MESSAGE, message.details);
 		if (!data) return undefined;
-		const size = `${shortNumber(tokens(contentText(message.content)))} tokens of untrusted history · ${dollars(data.cost)}`;
+		const text = contentText(message.content);
 		const heading = `Imported from ${data.source ? sessionLabel(data.source, data.title) : basename(data.file ?? "")}`;
-		return drawCard([message, options, theme], heading, [
-			{ text: size, color: "muted" },
+		const lines: Line[] = [
+			{ text: `${shortNumber(tokens(text))} tokens of untrusted history · ${dollars(data.cost)}`, color: "muted" },
 			{ label: "Result", text: data.result ?? "", color: "customMessageText" },
-		]);
+		];
+		return drawCard({ heading, lines, text }, options, theme);
 	});
 
 	/** The hint is left off a draft that a later one replaced, and a successor whose file is gone. */
@@ -83,7 +112,7 @@ function arrivalLines(arrival: Arrival, record: string): Line[] {
 	const { userMessages, changedFiles } = countsOf(facts);
 	const before = card.contextTokens > 0 ? `${shortNumber(card.contextTokens)} → ` : "";
 	const figures = [
-		`${before}${shortNumber(tokens(record + draft))} tokens`,
+		`${before}${shortNumber(tokens(arrival.isSent ? record : record + draft))} tokens`,
 		dollars(card.cost),
 		counted(userMessages, "user message"),
 		counted(changedFiles, "changed file"),
@@ -133,8 +162,8 @@ function title(theme: Theme, text: string): string {
 	return theme.fg("customMessageLabel", theme.bold(text));
 }
 
-function drawCard([message, options, theme]: Parameters<MessageRenderer>, heading: string, lines: Line[]): Component {
-	const box = new Box(options.outputPad, 1, (text) => theme.bg("customMessageBg", text));
+function drawCard({ heading, lines, text }: Card, options: MessageRenderOptions, theme: Theme): Component {
+	const box = new Box(options.outputPad, 1, (row) => theme.bg("customMessageBg", row));
 	const hint = options.expanded ? "" : ` · ${options.keyText("app.tools.expand")} shows all`;
 	const mostRows = options.expanded ? Number.POSITIVE_INFINITY : MOST_ROWS;
 	let drawn: { width: number; lines: string[] } | undefined;
@@ -143,15 +172,15 @@ function drawCard([message, options, theme]: Parameters<MessageRenderer>, headin
 			if (drawn?.width === width) return drawn.lines;
 			const name = truncateToWidth(oneLine(plain(heading), TEXT_TOKENS), Math.max(1, width - hint.length), "…");
 			const top = truncateToWidth(title(theme, name) + theme.fg("muted", hint), width, "…");
-			const shown = lines.filter(({ text }) => text);
+			const shown = lines.filter((line) => line.text);
 			drawn = { width, lines: [top, ...drawLines(shown, width, mostRows, theme)] };
 			return drawn.lines;
 		},
 		invalidate() {},
 	});
-	if (options.expanded) {
+	if (options.expanded && text) {
 		box.addChild(new Spacer(1));
-		box.addChild(new Markdown(plain(contentText(message.content)), 0, 0, getMarkdownTheme()));
+		box.addChild(new Markdown(plain(text), 0, 0, getMarkdownTheme()));
 	}
 	return box;
 }

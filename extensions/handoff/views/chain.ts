@@ -4,13 +4,14 @@ import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { tagOf } from "../../shared/reference.ts";
 import { locate } from "../../shared/session-link.ts";
 import { allOf, RECORD_MESSAGE } from "../../shared/stored.ts";
-import { counted, oneLine } from "../../shared/text.ts";
+import { counted, head, oneLine, tail, tokens } from "../../shared/text.ts";
 import { firstRequestIn, openingOf, outlineOf } from "../brief/family.ts";
 import { describeSuccessor, successorsOf } from "../brief/successors.ts";
 
 /** Each way from this session. */
 const LEVELS_SHOWN = 5;
-const NAME_TOKENS = 16;
+const NAME_TOKENS = 14;
+const END_TOKENS = 4;
 
 interface Node {
 	label: string;
@@ -60,7 +61,10 @@ function nameIn(entries: SessionEntry[]): string | undefined {
 }
 
 function shown(name: string | undefined): string | undefined {
-	return name ? oneLine(maskAndStripEscapes(name), NAME_TOKENS) : undefined;
+	const line = oneLine(maskAndStripEscapes(name ?? ""), Number.POSITIVE_INFINITY);
+	if (tokens(line) <= NAME_TOKENS) return line || undefined;
+	// Names may differ only in the number at their end.
+	return head(line, NAME_TOKENS - END_TOKENS) + tail(line, END_TOKENS);
 }
 
 function draw({ label, children }: Node): string[] {
