@@ -67,12 +67,6 @@ test.each([
 		decoys((n) => run("ls", `otter ${n}`)),
 	],
 	[
-		"a new line over those that differ only in numbers",
-		"otter",
-		[file("otter FOUND after a longer wait")],
-		decoys((n) => file(`otter took ${n} ms`)),
-	],
-	[
 		"no repeats",
 		"otter",
 		[file(`otter FOUND ${lines(3, "x")}`)],

@@ -9,18 +9,11 @@ const GIST = { request: 0.3, restOfRequest: 0.1, reply: 0.2, restOfReply: 0.08, 
 const LENGTH_PENALTY = { exponent: 0.15, headingLength: 100 };
 /** A passage with less than this share of new lines is a repeat, as when a file was read many times. */
 const LEAST_NEW_SHARE = 0.2;
-/** What a passage loses if, numbers aside, better ones hold all its lines. Those too far down to compare lose it too. */
-const LOOKALIKE = { discount: 0.35, mostCompared: 1000 };
 /** The budget counts as full once this many passages have not fitted. */
 const MOST_MISFITS = 20;
 /** Only this many of the best are looked at, which bounds the time when a session repeats itself without end. */
 const MOST_CANDIDATES = 20_000;
 const GAP = " […] ";
-
-interface Candidate {
-	passage: ItemPassage;
-	worth: number;
-}
 
 /** The best passages that fit, best first. `gistWeight` is how much the session's requests and conclusions count. */
 export function choosePassages(
@@ -35,7 +28,7 @@ export function choosePassages(
 		(passage, at) =>
 			((scores[at] ?? 0) + gistWeight * gistOf(passage)) / (passage.text.length + headingLength) ** exponent,
 	);
-	return choose(passages, worths, budget);
+	return fill(bestFirst(passages, worths), budget);
 }
 
 function gistOf({ item, start }: ItemPassage): number {
@@ -46,30 +39,16 @@ function gistOf({ item, start }: ItemPassage): number {
 }
 
 /** Best first, and of equals the latest. */
-function candidatesOf(passages: ItemPassage[], worths: Float32Array): Candidate[] {
-	const least = worths.toSorted().at(-MOST_CANDIDATES) ?? 0;
-	const candidates: Candidate[] = [];
-	passages.forEach((passage, at) => {
-		const worth = worths[at] ?? 0;
-		if (worth > 0 && worth >= least) candidates.push({ passage, worth });
-	});
-	return candidates.reverse().sort(byWorth).slice(0, MOST_CANDIDATES);
+function bestFirst(passages: ItemPassage[], worths: Float32Array): ItemPassage[] {
+	const least = worths.toSorted().at(-MOST_CANDIDATES) || Number.MIN_VALUE;
+	const worthAt = (at: number): number => worths[at] ?? 0;
+	return [...passages.keys()]
+		.filter((at) => worthAt(at) >= least)
+		.sort((a, b) => worthAt(b) - worthAt(a) || b - a)
+		.slice(0, MOST_CANDIDATES)
+		.flatMap((at) => passages[at] ?? []);
 }
 
-/** Each run of a command prints much the same. Such lookalikes are only put back, since a number may be the answer. */
-function withLookalikesLater(candidates: Candidate[]): Candidate[] {
-	const seen = new Set<string>();
-	return candidates
-		.map(({ passage, worth }, rank) => {
-			const lines = rank < LOOKALIKE.mostCompared ? linesOf(passage.text.replace(/\d+/g, "0")) : [];
-			const share = passage.item.kind === "user" ? 1 : newShareOf(lines, seen);
-			for (const line of lines) seen.add(line);
-			return { passage, worth: worth * (1 - LOOKALIKE.discount * (1 - share)) };
-		})
-		.sort(byWorth);
-}
-
-const byWorth = (a: Candidate, b: Candidate): number => b.worth - a.worth;
 const linesOf = (text: string): string[] => text.split("\n").map((line) => line.trim());
 
 function newShareOf(lines: string[], seen: Set<string>): number {
@@ -77,13 +56,13 @@ function newShareOf(lines: string[], seen: Set<string>): number {
 	return newLength / (lines.join("").length || 1);
 }
 
-function choose(passages: ItemPassage[], worths: Float32Array, budget: number): ItemPassage[] {
+function fill(candidates: ItemPassage[], budget: number): ItemPassage[] {
 	const chosen: ItemPassage[] = [];
 	const headed = new Set<Item | string>();
 	const seen = new Set<string>();
 	let room = budget;
 	let misfits = 0;
-	for (const { passage } of withLookalikesLater(candidatesOf(passages, worths))) {
+	for (const passage of candidates) {
 		const { item, start, text } = passage;
 		const lines = linesOf(text);
 		// The same short answer, such as "yes", means something else each time that the user gives it.

@@ -4,10 +4,10 @@
  */
 
 import { readFileSync, statSync } from "node:fs";
-import { isEntry, isHeader } from "./entry-shape.ts";
+import { isEntry } from "./entry-shape.ts";
 import { pacer } from "./pacer.ts";
 import { MAX_MEGABYTES, parseLine } from "./session-file.ts";
-import { startOf } from "./session-link.ts";
+import { headerOf } from "./session-link.ts";
 
 /** In a message's text the quotes would be escaped. */
 const NAME_ENTRY = '"session_info"';
@@ -27,35 +27,22 @@ export async function listSessions(paths: string[], signal?: AbortSignal, withNa
 	for (const path of paths.filter((each) => each.endsWith(".jsonl"))) {
 		await pause();
 		signal?.throwIfAborted();
-		const session = await describe(path, withNames).catch(() => undefined);
-		if (session) sessions.push(session);
+		const header = headerOf(path);
+		const stats = header && statSync(path, { throwIfNoEntry: false });
+		if (!header || !stats) continue;
+		const name = withNames && stats.size <= MAX_MEGABYTES * 2 ** 20 ? nameIn(readFileSync(path)) : undefined;
+		sessions.push({ id: header.id, path, cwd: header.cwd, name, modified: stats.mtimeMs });
 	}
 	return sessions;
 }
 
-/** Synchronous reads are several times quicker. */
-async function describe(path: string, withName: boolean): Promise<Listed | undefined> {
-	const stats = statSync(path);
-	if (!stats.isFile()) return undefined;
-	const bytes = withName && stats.size <= MAX_MEGABYTES * 2 ** 20 ? readFileSync(path) : startOf(path);
-	const [header] = valuesAround(bytes, bytes.indexOf("{"));
-	return isHeader(header)
-		? { id: header.id, path, cwd: header.cwd, name: nameIn(bytes), modified: stats.mtimeMs }
-		: undefined;
-}
-
 function nameIn(bytes: Buffer): string | undefined {
 	for (let at = bytes.lastIndexOf(NAME_ENTRY); at > 0; at = bytes.lastIndexOf(NAME_ENTRY, at - 1)) {
-		const entry = valuesAround(bytes, at)
+		const line = bytes.toString("utf8", bytes.lastIndexOf("\n", at) + 1, bytes.indexOf("\n", at) + 1 || bytes.length);
+		const entry = parseLine(line)
 			.filter(isEntry)
 			.findLast((each) => each.type === "session_info");
 		if (entry) return entry.name?.trim();
 	}
 	return undefined;
-}
-
-/** What the line at position `at` holds. */
-function valuesAround(bytes: Buffer, at: number): unknown[] {
-	const end = bytes.indexOf("\n", at);
-	return parseLine(bytes.toString("utf8", bytes.lastIndexOf("\n", at) + 1, end < 0 ? bytes.length : end));
 }

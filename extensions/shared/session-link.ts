@@ -1,7 +1,12 @@
 /** Follows a stored link to a session, whose file may have moved since with its project or the sessions folder. */
 import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { dirname, join, win32 } from "node:path";
-import { type ExtensionContext, getAgentDir, parseSessionEntries } from "@earendil-works/pi-coding-agent";
+import {
+	type ExtensionContext,
+	getAgentDir,
+	parseSessionEntries,
+	type SessionHeader,
+} from "@earendil-works/pi-coding-agent";
 import type { SessionRef } from "./facts.ts";
 import { arrivalOf } from "./stored.ts";
 
@@ -19,7 +24,7 @@ export function locate({ id, path }: { id?: string; path: string }, holder: stri
 	const wanted = id ?? name.match(ID_IN_NAME)?.[1];
 	if (!wanted) return path;
 	const here = dirname(holder ?? path);
-	const find = (paths: string[]): string | undefined => paths.find((each) => idOf(each) === wanted);
+	const find = (paths: string[]): string | undefined => paths.find((each) => headerOf(each)?.id === wanted);
 	return (
 		find([join(here, name), join(dirname(here), folderName, name), path]) ??
 		find(projectFolders().map((folder) => join(folder, name))) ??
@@ -50,20 +55,15 @@ export function pathsIn(folder: string): string[] {
 	}
 }
 
-/** Enough of a file to hold its header. */
-export function startOf(path: string): Buffer {
-	const [file, bytes] = [openSync(path, "r"), Buffer.alloc(HEADER_BYTES)];
-	try {
-		return bytes.subarray(0, readSync(file, bytes));
-	} finally {
-		closeSync(file);
-	}
-}
-
-function idOf(path: string): string | undefined {
+/** Nothing if the file is no session, or cannot be read. */
+export function headerOf(path: string): SessionHeader | undefined {
 	try {
 		if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
-		return parseSessionEntries(String(startOf(path)).match(/\{.*/)?.[0] ?? "")[0]?.id;
+		const [file, bytes] = [openSync(path, "r"), Buffer.alloc(HEADER_BYTES)];
+		const start = bytes.toString("utf8", 0, readSync(file, bytes));
+		closeSync(file);
+		const [header] = parseSessionEntries(start.match(/\{.*/)?.[0] ?? "");
+		return header?.type === "session" && typeof header.id === "string" ? header : undefined;
 	} catch {
 		return undefined;
 	}
