@@ -1,6 +1,7 @@
 /** `keywords`, the gist, and which sessions a query covers. */
 import { utimesSync } from "node:fs";
 import { expect, test } from "vitest";
+import { bash } from "./support/agents.ts";
 import { open } from "./support/fixtures.ts";
 import { generateSession } from "./support/generate.ts";
 import { tokens } from "./support/meter.ts";
@@ -66,3 +67,28 @@ test("the project scope reads the newest session first, and Esc stops it", async
 	expect(partialResult.content[0].text).toMatch(/^Reading newest/);
 	expect([(await stopped).text, requests.length]).toEqual([expect.stringMatching(/abort/i), 1]);
 });
+
+test.each([[[]], [["--no-session"]]])(
+	"a query reaches what handoffs in place left out, and the parent, with %j",
+	async (args) => {
+		const script = ({ last }) => {
+			const [, animal, port] = last.match(/^Start the (\w+) on (\d+)$/) ?? [];
+			return animal && { tools: [bash(`seq 3000; echo ${animal} listens on $((${port} + 1)); seq 900`)] };
+		};
+		const opened = await open({ args, script });
+		const { pi } = opened;
+		const hops = { otter: "/handoff go on", walrus: "/handoff --here go on", badger: "/handoff --here go further" };
+		for (const [at, [animal, command]] of Object.entries(hops).entries()) {
+			await pi.say(`Start the ${animal} on ${at + 1}000`);
+			await pi.hop(command);
+		}
+		for (const [at, animal] of Object.keys(hops).entries()) {
+			const { text } = await ask(opened, { question: `${animal} listens`, mode: "search" });
+			const [, around] = text.match(
+				new RegExp(`\\[(\\w{6}:[\\d+]+) [^[]*(?:\\[…\\][^[]*)*${animal} listens on ${at + 1}001`),
+			);
+			expect(text).toContain("in 2 sessions");
+			expect((await ask(opened, { around })).isError).toBe(false);
+		}
+	},
+);
