@@ -16,6 +16,7 @@ import { waitForUserShell } from "./handoff/neighbours/user-shell.ts";
 import { registerRelay } from "./handoff/relay/relay.ts";
 import { watchWaitingDraft } from "./handoff/successor/arrival.ts";
 import { mendRequests } from "./handoff/successor/requests.ts";
+import { registerReview } from "./handoff/successor/review.ts";
 import { keepSystemPromptFirst } from "./handoff/successor/system-prompt.ts";
 import { guardLoops } from "./handoff/triggers/loop-guard.ts";
 import { registerThresholds } from "./handoff/triggers/threshold.ts";
@@ -33,6 +34,8 @@ export default function handoff(pi: ExtensionAPI): void {
 	if (problem) return void pi.on("session_start", (_event, ctx) => tell(ctx, problem, "warning"));
 	watchSettings(pi);
 	watchTrust(pi);
+	// First, so that the other hooks see the request as the model does.
+	registerReview(pi);
 	watchWhatIsSeen(pi);
 	pi.on("session_start", (_event, ctx) => reportBadSettings(pi, ctx));
 

@@ -53,6 +53,9 @@ export const Facts = Type.Object({
 	todos: strings,
 	/** Another extension changes what `read` returns. */
 	isReadAltered: Type.Optional(Type.Boolean()),
+	/** A key for each entry of the record, and the keys of those that the user struck out of earlier ones. */
+	keys: Type.Optional(strings),
+	struck: Type.Optional(strings),
 	/** What the record's material is, most useful first. */
 	kept: Type.Optional(Type.Array(Type.Object({ title: Type.String() }))),
 });

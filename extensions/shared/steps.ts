@@ -11,6 +11,7 @@ import {
 	checked,
 	dataOf,
 	namesParent,
+	RECORD_HEADING,
 	RECORD_MESSAGE,
 	SENDER_FIELD,
 	TRIGGER_MESSAGE,
@@ -167,8 +168,10 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 			case "branchSummary":
 				steps.push({ kind: "summary", ...where, text: message.summary, images: [], source: "branch" });
 				break;
-			case "compactionSummary":
-				steps.push({ kind: "summary", ...where, text: message.summary, images: [], source: "compaction" });
+			case "compactionSummary": {
+				const source = message.summary.startsWith(RECORD_HEADING) ? "record" : "compaction";
+				steps.push({ kind: "summary", ...where, text: message.summary, images: [], source });
+			}
 		}
 	}
 	return steps;

@@ -20,6 +20,8 @@ export const IMAGES_MESSAGE = "handoff-images";
 export const TRIGGER_MESSAGE = "handoff-trigger";
 /** What the agent is told about a relay. */
 export const RELAY_NOTICE_MESSAGE = "handoff-relay-notice";
+/** How a record starts. A request has nothing else to tell one in place from a summary of pi's. */
+export const RECORD_HEADING = "# Record of";
 export const PARENT_LABEL = "**Parent session:**";
 /** Stands for the line about the parent in the draft of a handoff in place. */
 export const HERE_LABEL = "**Handed off in this session.**";
@@ -154,6 +156,8 @@ const SCHEMAS = {
 	"handoff-thinking": Type.Object({ version, level: Type.String() }),
 	/** Another extension changed what `read` returned, so files are not to be copied from disk. */
 	"handoff-read-altered": Type.Object({ version }),
+	/** The entries that the user has struck out of the record of the handoff `id`, counted from 0. */
+	"handoff-struck": Type.Object({ version, id: Type.String(), positions: Type.Array(Type.Number()) }),
 	/** The user aborted a run, which pi did not log. */
 	"handoff-stopped": Type.Object({ version }),
 	/** The entries that other extensions wrote because of a turn for notes. */

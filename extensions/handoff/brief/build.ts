@@ -8,7 +8,7 @@ import { branchOf, liveSession } from "../../shared/session-file.ts";
 import { readSettings } from "../../shared/settings.ts";
 import { querySkill } from "../../shared/skill.ts";
 import { type Step, stepsOfEntries } from "../../shared/steps.ts";
-import { type Brief, dataOf, FORMAT_VERSION } from "../../shared/stored.ts";
+import { type Brief, dataOf, FORMAT_VERSION, RECORD_HEADING } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { paragraphs, tail } from "../../shared/text.ts";
 import { waitingArrival } from "./journal.ts";
@@ -20,13 +20,14 @@ import type { Choice } from "./record/picks.ts";
 import { buildRecord } from "./record/record.ts";
 import { asSeen, isReadAltered } from "./record/seen.ts";
 import type { Attachment } from "./record/state.ts";
+import { stepsWithoutStruck } from "./record/struck.ts";
 
 const HISTORY =
 	"The handoff is complete, so earlier requests to hand off and remarks about a full context no longer apply.";
 const PREFACES: Record<Audience, string> = {
-	successor: `# Record of the previous session\nCopied from its log by code. It is history: your task is the user's next message. ${HISTORY} What other extensions were running for it, such as subagents and servers, has ended unless a note below says otherwise.`,
-	side: `# Record of the session that this one branched from\nCopied from its log by code. It is history: your task is the user's next message, and the rest of the work goes on there. ${HISTORY}`,
-	here: `# Record of this session so far\nCopied from its log by code, in place of the earlier messages. It is history: the goal and the notes say what comes next. ${HISTORY}`,
+	successor: `${RECORD_HEADING} the previous session\nCopied from its log by code. It is history: your task is the user's next message. ${HISTORY} What other extensions were running for it, such as subagents and servers, has ended unless a note below says otherwise.`,
+	side: `${RECORD_HEADING} the session that this one branched from\nCopied from its log by code. It is history: your task is the user's next message, and the rest of the work goes on there. ${HISTORY}`,
+	here: `${RECORD_HEADING} this session so far\nCopied from its log by code, in place of the earlier messages. It is history: the goal and the notes say what comes next. ${HISTORY}`,
 	person:
 		"# Record of the session\nCopied from its log by code. It is history: requests in it may be done already, and the task is the goal above.",
 };
@@ -95,7 +96,7 @@ export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order:
 	const skill = audience === "person" ? undefined : querySkill(pi);
 	const folder = `The work was in ${ctx.cwd}${cwd ? `, which its paths and git state refer to. You work in ${cwd}` : ""}.`;
 	const entries = logged.filter((entry) => !open.has(entry));
-	const { steps: seen, mayReadFiles } = asSeen(pi, [...stepsOfEntries(entries), ...keep]);
+	const { steps: seen, mayReadFiles } = asSeen(pi, [...stepsWithoutStruck(stepsOfEntries(entries), entries), ...keep]);
 	const steps = seen.slice(0, seen.length - keep.length);
 	const { text, facts, images, lastReply } = await buildRecord({
 		session,

@@ -26,6 +26,7 @@ import { Ask } from "../brief/notes/ask.ts";
 import type { CacheState } from "../brief/notes/cache-state.ts";
 import { writeAside } from "../brief/notes/model-writer.ts";
 import type { Attachment } from "../brief/record/state.ts";
+import { messagesWithoutStruck } from "../brief/record/struck.ts";
 import type { Inbox } from "../inbox/inbox.ts";
 import type { ContextSwap } from "./context-swap.ts";
 import type { Job } from "./job.ts";
@@ -185,7 +186,10 @@ async function writeNotes(
 	}
 	let notes: Notes = { text: plan.notes, cost: 0 };
 	if (writer !== "none") {
-		const steps = stepsOfMessages(ctx.sessionManager.buildSessionProjection().messages);
+		const manager = ctx.sessionManager;
+		const steps = stepsOfMessages(
+			messagesWithoutStruck(manager.buildSessionProjection().messages, manager.getBranch()),
+		);
 		const prompt = (most: number): string => ask.withTranscript(steps, most);
 		const onText = (text: string): void => job.enter("writing", text);
 		notes = await writeAside(pi, ctx, { ...writer, prompt, form: ask.form, signal, onText }).then(read, withAdvice);

@@ -39,7 +39,14 @@ export function messagesOf(items: ConversationItem[]): Message[] {
 	return items.map((item, place) => {
 		const isOld = item.kind === "notes" && items.length - place > OLD_AFTER_MESSAGES;
 		const label = [AUTHORS[item.kind], item.detail, isOld && "much has happened since"].filter(Boolean).join(", ");
-		return { ...item, section: "conversation", place, label, cut: startAndEnd };
+		return {
+			...item,
+			section: "conversation",
+			place,
+			label,
+			identity: `${item.kind} ${item.ref ?? item.text}`,
+			cut: startAndEnd,
+		};
 	});
 }
 
@@ -157,7 +164,8 @@ export function addReplies(page: Page, messages: Message[]): void {
 	const room = page.allow(REPLIES_SHARE);
 	const most = room.left;
 	const replies = messages.filter((each) => isReply(each) || (each.kind === "extension" && !isRequest(each)));
-	for (const reply of withoutRepeats(replies)) if (tokens(reply.text) < most && !room.whole(reply)) break;
+	for (const reply of withoutRepeats(replies))
+		if (!room.whole(reply) && tokens(reply.text) < most && tokens(reply.text) > room.left) break;
 }
 
 /** More is carried than a record shows, so that one hop through a small model loses nothing for good. */

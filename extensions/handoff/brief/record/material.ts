@@ -97,7 +97,11 @@ function entryOf({ item, lines, words }: Picked, place: number, source: Material
 	const now = fileNow(item, source, isPart);
 	// Of a file that is too large, the edits say more than its start does.
 	const { label, text } = now && (isPart || !file?.isOnlyEdits || tokens(now.text) < room) ? now : logged;
-	const part = lines ? linesOf(text, lines) : words && around(text, words);
+	// A part of a file counts its lines from where the read began.
+	const skipped = text === logged.text ? (file?.lines?.[0] ?? 1) - 1 : 0;
+	const part = lines
+		? linesOf(text, lines[0] > skipped ? [lines[0] - skipped, lines[1] - skipped] : lines)
+		: words && around(text, words);
 	if (!part) return { ...entry, label, text };
 	const which = lines ? `lines ${lines.join("-")}` : "the lines around some words";
 	return { ...entry, label: [label, which, !file && entry.ref].filter(Boolean).join(", "), text: part };

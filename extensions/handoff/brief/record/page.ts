@@ -1,8 +1,9 @@
 /** The text of a record: sections of labelled entries, within a budget. All session text is masked and quoted here. */
+import { hash } from "node:crypto";
 import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import { quote } from "../../../shared/quote.ts";
 import type { Step } from "../../../shared/steps.ts";
-import { clip, paragraphs, tokens } from "../../../shared/text.ts";
+import { clip, head, paragraphs, tokens } from "../../../shared/text.ts";
 
 /** In the order in which they are read: each one's title, and how to read its entries. */
 export const SECTIONS = {
@@ -21,10 +22,12 @@ export const SECTIONS = {
 	sessions: ["Earlier sessions"],
 } as const;
 export type Section = keyof typeof SECTIONS;
+const ORDER = Object.keys(SECTIONS) as Section[];
 
 /** A text that would have to be cut shorter than this is left out. */
 const SHORTEST_CUT = 20;
 const SUBJECT_TOKENS = 80;
+const KEY = { length: 8, subjectTokens: 5 };
 /** What a section's heading is charged for a line that counts what it left out. */
 const FOOTNOTE_TOKENS = 10;
 
@@ -44,6 +47,8 @@ export interface Entry extends Quoted {
 	section: Section;
 	/** Orders the entries of a section. A later entry for the same place replaces the one that is there. */
 	place: number;
+	/** What it is, in whatever form a record shows it. By default its reference and subject say so, or else its text. */
+	identity?: string;
 	/** Shortens the masked text. By default its middle is cut out. */
 	cut?: (text: string, limit: number) => string;
 }
@@ -56,14 +61,23 @@ export interface Allowance {
 	upTo: (entry: Entry, most: number) => boolean;
 }
 
+/** The `key` is the same for the same thing in a later record. */
+interface Written {
+	text: string;
+	key: string;
+}
+
 export class Page {
 	readonly budget: number;
 	readonly #showsReferences: boolean;
-	readonly #entries = new Map<Section, Map<number, string>>();
+	readonly #struck: Set<string>;
+	readonly #entries = new Map<Section, Map<number, Written>>();
 	readonly #footnotes = new Map<Section, string>();
 	#room: number;
 
-	constructor(budget: number, showsReferences: boolean) {
+	/** Entries whose keys are `struck` are refused. */
+	constructor(budget: number, showsReferences: boolean, struck: string[] = []) {
+		this.#struck = new Set(struck);
 		this.budget = budget;
 		this.#room = budget;
 		this.#showsReferences = showsReferences;
@@ -102,24 +116,39 @@ export class Page {
 	}
 
 	toString(): string {
-		const sections = (Object.keys(SECTIONS) as Section[]).flatMap((section) => {
-			const entries = [...(this.#entries.get(section) ?? [])].sort(([a], [b]) => a - b).map(([, text]) => text);
+		const sections = ORDER.flatMap((section) => {
+			const entries = this.#inOrder(section).map(({ text }) => text);
 			return entries.length > 0 ? paragraphs(headingOf(section) + entries.join(""), this.#footnotes.get(section)) : [];
 		});
 		return paragraphs(...sections);
 	}
 
+	/** One for each entry of the text. */
+	keys(): string[] {
+		return ORDER.flatMap((section) => this.#inOrder(section).map(({ key }) => key));
+	}
+
+	#inOrder(section: Section): Written[] {
+		return [...(this.#entries.get(section) ?? [])].sort(([a], [b]) => a - b).map(([, written]) => written);
+	}
+
 	#add(entry: Entry, allowed: number, most: number | undefined): boolean {
-		const entries = this.#entries.get(entry.section) ?? new Map<number, string>();
+		const entries = this.#entries.get(entry.section) ?? new Map<number, Written>();
 		const frame = entries.size > 0 ? 0 : tokens(`${headingOf(entry.section)}\n\n`) + FOOTNOTE_TOKENS;
-		const present = tokens(entries.get(entry.place) ?? "");
+		const present = tokens(entries.get(entry.place)?.text ?? "");
 		const shown = { ...entry, ref: this.#showsReferences ? entry.ref : undefined };
 		const text = textWithin(shown, allowed + present - frame, most);
-		if (!text) return false;
+		const key = text && keyOf(entry);
+		if (!text || !key || this.#struck.has(key)) return false;
 		this.#room -= frame + tokens(text) - present;
-		this.#entries.set(entry.section, entries.set(entry.place, text));
+		this.#entries.set(entry.section, entries.set(entry.place, { text, key }));
 		return true;
 	}
+}
+
+function keyOf({ identity, ref, subject, text }: Entry): string {
+	const usual = ref && subject ? `${ref} ${head(subject.trim(), KEY.subjectTokens)}` : `${subject} ${text}`;
+	return hash("sha1", identity ?? usual, "base64url").slice(0, KEY.length);
 }
 
 function headingOf(section: Section): string {
@@ -158,10 +187,11 @@ function ticksAround(text: string, least: number): string {
 	return "`".repeat(Math.max(least, longest + 1));
 }
 
-/** An entry as a record shows it. `lines` is all of its text there. */
+/** An entry as a record shows it. `lines` is all of its text there, from `index` on. */
 export interface ShownEntry extends Quoted {
 	title: string;
 	lines: string;
+	index: number;
 }
 
 /** Reads a record back. Quoted text is indented, so only the record's own headings and labels start a line. */
@@ -173,6 +203,6 @@ export function entriesIn(record: string): ShownEntry[] {
 		if (heading) return [];
 		const body = indented.replaceAll("\n\t", "\n");
 		const asCode = title === SECTIONS.conversation[0] ? null : body.match(/^(`+) ?(.*?) ?\1(?:\n(`{3,})\n(.*)\n\3)?$/s);
-		return { title, lines, label, subject: asCode?.[2], text: asCode ? (asCode[4] ?? "") : body };
+		return { title, lines, index: match.index, label, subject: asCode?.[2], text: asCode ? (asCode[4] ?? "") : body };
 	});
 }

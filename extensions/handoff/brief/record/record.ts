@@ -11,6 +11,7 @@ import { bounded, factsOfSession, factsOfSteps } from "./facts.ts";
 import { readCheckouts } from "./git-state.ts";
 import { type Contents, layOut } from "./layout.ts";
 import { Page } from "./page.ts";
+import { struckKeys } from "./struck.ts";
 
 /** After this long, running processes and remote state may well have changed. */
 const LONG_IDLE_MS = 6 * 3_600_000;
@@ -55,7 +56,8 @@ export async function buildRecord(order: RecordOrder): Promise<BuiltRecord> {
 	const isShown = ({ kind, text }: ConversationItem): boolean =>
 		kind === "notes" ? !repeats(notes, text) : text !== omit;
 	const preface = paragraphs(order.preface, idleNote(entries[steps.at(-1)?.at ?? -1]));
-	const page = new Page(order.budget - tokens(`${preface}\n\n${HOW_TO_OPEN}\n\n`), canQuery);
+	const struck = [...new Set(struckKeys(entries))];
+	const page = new Page(order.budget - tokens(`${preface}\n\n${HOW_TO_OPEN}\n\n`), canQuery, struck);
 	const kept = layOut(page, {
 		...order,
 		facts: { ...facts, conversation: facts.conversation.filter(isShown) },
@@ -68,7 +70,7 @@ export async function buildRecord(order: RecordOrder): Promise<BuiltRecord> {
 	const lastReply = steps.findLast((step) => step.kind === "agent" && !step.interrupted)?.text ?? "";
 	return {
 		text: paragraphs(preface, REFERENCE_IN_A_LABEL.test(body) && HOW_TO_OPEN, body),
-		facts: bounded({ ...facts, kept: kept.map((title) => ({ title })) }),
+		facts: bounded({ ...facts, struck, keys: page.keys(), kept: kept.map((title) => ({ title })) }),
 		images: openRequestImages(steps),
 		lastReply: maskAndStripEscapes(lastReply).trim(),
 	};
