@@ -203,6 +203,10 @@ function nestedCalls(result: ToolResultMessage): Call[] {
 	});
 }
 
+export function isRecord(step: Step): boolean {
+	return step.kind === "summary" && step.source === "record";
+}
+
 export function callsOf(steps: Step[]): Call[] {
 	return steps.flatMap((step) => (step.kind === "tool" ? [step, ...step.nested] : []));
 }

@@ -97,20 +97,21 @@ export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order:
 	const folder = `The work was in ${ctx.cwd}${cwd ? `, which its paths and git state refer to. You work in ${cwd}` : ""}.`;
 	const entries = logged.filter((entry) => !open.has(entry));
 	const { steps: seen, mayReadFiles } = asSeen(pi, [...stepsWithoutStruck(stepsOfEntries(entries), entries), ...keep]);
-	const steps = seen.slice(0, seen.length - keep.length);
+	const reads = seen.splice(seen.length - keep.length);
 	const { text, facts, images, lastReply } = await buildRecord({
 		session,
 		entries,
-		steps,
+		steps: audience === "person" ? withoutOwnMarkup(seen) : seen,
 		goal: goalAuthor === "nobody" ? "" : goal,
 		notes,
-		choice: choiceOf(order, seen.slice(steps.length), ctx.cwd, branch),
+		choice: choiceOf(order, reads, ctx.cwd, branch),
 		files: audience === "person" ? "named" : mayReadFiles && !isReadAltered(session.entries) ? "disk" : "log",
 		budget: recordBudget(pi, reader),
 		preface: paragraphs(
 			[PREFACES[audience], audience !== "person" && folder, isBridged && BRIDGED].filter(Boolean).join(" "),
 			skill,
 		),
+		isHere: audience === "here",
 		omit,
 		attachments,
 		canQuery: skill !== undefined,
@@ -122,7 +123,7 @@ export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order:
 
 /** The files that the agent named come first, then a writer's picks or those of the brief that is reopened. */
 function choiceOf(
-	{ notes, keep, resume }: BriefOrder,
+	{ notes, keep, resume, audience }: BriefOrder,
 	reads: Step[],
 	cwd: string,
 	branch: SessionEntry[],
@@ -133,9 +134,21 @@ function choiceOf(
 		const record: Step = { kind: "summary", source: "record", at: -1, time, text: resume.record, images: [] };
 		return { picks: materialIn(record).map((item) => ({ item })), time };
 	}
-	if (!keep) return notes.choice;
+	// A person wants no raw output that nobody picked.
+	if (!keep) return notes.choice ?? (audience === "person" ? { picks: [], time: Date.now() } : undefined);
 	const named = itemsOf(reads, cwd).map((item) => ({ item }));
 	return { picks: [...named, ...(notes.choice?.picks ?? [])], time: Date.now() };
+}
+
+/** Lookups and our own messages speak to a pi agent. Of an import, what was imported stays. */
+function withoutOwnMarkup(steps: Step[]): Step[] {
+	return steps.flatMap((step): Step | [] => {
+		if (step.kind === "tool") return step.name === "session_query" ? [] : step;
+		if (step.kind !== "extension" || !step.source.startsWith("handoff-")) return step;
+		const [, , imported] =
+			step.text.match(/^<(imported-\w+)>\n(?:<transcript>\n)?(.*?)(?:\n<\/transcript>)?\n<\/\1>$/ms) ?? [];
+		return imported ? { ...step, source: "imported", text: imported } : [];
+	});
 }
 
 /** Tools go with other extensions' modes, and those are copied as they are now. */

@@ -7,7 +7,7 @@ import {
 	type Theme,
 } from "@earendil-works/pi-coding-agent";
 import { type Component, Markdown, matchesKey, SelectList, type TUI, truncateToWidth } from "@earendil-works/pi-tui";
-import { stepsOfEntries } from "../../shared/steps.ts";
+import { isRecord, stepsOfEntries } from "../../shared/steps.ts";
 import { arrivalOf, save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { counted, head, oneLine, plain, shortNumber, sum, tokens } from "../../shared/text.ts";
@@ -33,7 +33,7 @@ export async function review(pi: ExtensionAPI, ctx: ExtensionContext): Promise<v
 	const branch = ctx.sessionManager.getBranch();
 	const arrival = arrivalOf(branch);
 	if (!arrival) return tell(ctx, "There is no brief to review here; /handoff writes one.");
-	const record = stepsOfEntries(branch).findLast((step) => step.kind === "summary" && step.source === "record");
+	const record = stepsOfEntries(branch).findLast(isRecord);
 	const before = struckIn(branch, arrival.id);
 	const entries = entriesIn(plain(record?.text ?? "")).map(({ title, label, subject, text, lines }, position) => ({
 		title: `[${label}] ${oneLine(head(subject ?? text, TITLE_TOKENS), TITLE_TOKENS)}`,

@@ -1,7 +1,7 @@
 /** A transcript within a budget, for a writer that cannot have the whole context: a record, filled with the newest items. */
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { quote } from "../../../shared/quote.ts";
-import { fullText, labelOf, type Step } from "../../../shared/steps.ts";
+import { fullText, isRecord, labelOf, type Step } from "../../../shared/steps.ts";
 import { clip, paragraphs, tagged, tokens } from "../../../shared/text.ts";
 import { entriesIn, SECTIONS } from "../record/page.ts";
 import { recordOfSteps } from "../record/record.ts";
@@ -34,7 +34,7 @@ export function wholeTranscript(steps: Step[], budget: number): string | undefin
  * its text and not as its facts, and a tool's details do not count. That record's material is among the items.
  */
 export function condense(steps: Step[], cwd: string, goal: string, budget: number): string {
-	const record = steps.findLast((step) => step.kind === "summary" && step.source === "record")?.text ?? "";
+	const record = steps.findLast(isRecord)?.text ?? "";
 	const material = entriesIn(record).filter(({ title }) => title === SECTIONS.material[0]);
 	const rest = material.reduce((text, { lines }) => text.replace(lines, ""), record);
 	const earlier = rest && clip(quote("record of earlier sessions", rest), budget * EARLIER_RECORD_SHARE);

@@ -2,9 +2,10 @@
 import { parseSkillBlock, type SessionEntry } from "@earendil-works/pi-coding-agent";
 import { countsOf, type Facts } from "../../../shared/facts.ts";
 import type { Session } from "../../../shared/session-file.ts";
-import { type Call, callsOf, type Step, stepsOfEntries } from "../../../shared/steps.ts";
-import { allOf, IMPORT_MESSAGE, importsOf, RECORD_MESSAGE } from "../../../shared/stored.ts";
+import { type Call, callsOf, isRecord, type Step, stepsOfEntries } from "../../../shared/steps.ts";
+import { allOf, arrivalOf, IMPORT_MESSAGE, importsOf } from "../../../shared/stored.ts";
 import { changedFilesOf, projectPath, readBy } from "../../../shared/touched-files.ts";
+import { openingOf } from "../family.ts";
 import { commandOf, commandsOf } from "./calls.ts";
 import { carriedConversation } from "./conversation.ts";
 import { conversationOf } from "./conversation-items.ts";
@@ -60,8 +61,7 @@ export function factsOfSession(
 ): Facts {
 	const cwd = session.header.cwd ?? "";
 	// A handoff in place leaves the log whole, so its facts are among the steps.
-	const opening = allOf(RECORD_MESSAGE, entries).find(({ isHere }) => !isHere);
-	const facts = factsOfSteps(steps, cwd, referenceOf, opening?.facts);
+	const facts = factsOfSteps(steps, cwd, referenceOf, openingOf(entries)?.facts);
 	const imports = new Map([...importsOf(entries), ...facts.imports].map((source) => [source.id, source]));
 	const imported = allOf(IMPORT_MESSAGE, entries).flatMap(({ modified = [] }) => modified);
 	const others = mergedPaths([...imported, ...changedOffBranch(session, entries)], [], cwd);
@@ -70,11 +70,17 @@ export function factsOfSession(
 		...facts,
 		modified,
 		read: without(modified, facts.read),
-		lineage: [session.ref, ...facts.lineage].slice(0, CARRIED.sessions),
+		// What other extensions would hide of older output is no longer known, but the last record had it as it was seen.
+		commands: commandsOf(sinceRecord(steps), arrivalOf(entries)?.facts.commands ?? [], referenceOf),
 		imports: [...imports.values()].slice(0, CARRIED.sessions),
 		isReadAltered: isReadAltered(session.entries) || undefined,
 		startedAt: facts.startedAt || session.header.timestamp,
 	};
+}
+
+/** From the latest record on, which stands for all that came before it. */
+export function sinceRecord(steps: Step[]): Step[] {
+	return steps.slice(Math.max(0, steps.findLastIndex(isRecord)));
 }
 
 /** The first argument of each of these programs in a shell command. */
@@ -116,6 +122,7 @@ export function bounded(facts: Facts): Facts {
 		conversation: carriedConversation(facts.conversation),
 		modified: facts.modified.slice(0, CARRIED.files),
 		read: facts.read.slice(0, CARRIED.files),
+		lineage: facts.lineage.slice(0, CARRIED.sessions),
 	};
 	const dropped = {
 		words: facts.dropped.words + countsOf(facts).userMessages - countsOf(kept).userMessages,

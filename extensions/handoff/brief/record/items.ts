@@ -1,6 +1,6 @@
 /** The things in a context that can be copied into a record as material. */
 import { parseSkillBlock } from "@earendil-works/pi-coding-agent";
-import { argumentLines, type Step, subjectOf, type ToolStep } from "../../../shared/steps.ts";
+import { argumentLines, isRecord, type Step, subjectOf, type ToolStep } from "../../../shared/steps.ts";
 import { tokens } from "../../../shared/text.ts";
 import { changedBy, projectPath, readBy } from "../../../shared/touched-files.ts";
 import { commandOf, labelOfCall, outputOf } from "./calls.ts";
@@ -78,7 +78,13 @@ export function itemsOf(steps: Step[], cwd: string): Item[] {
 		const path = projectPath(given, cwd);
 		const lines = linesRead(step, given);
 		if (read.length > 0)
-			addFile(step, path, step.text, `file, ${lines ? `from line ${lines[0]}, ` : ""}as read`, lines);
+			addFile(
+				step,
+				path,
+				step.text,
+				["file", lines && nameOfLines(lines), "as read"].filter(Boolean).join(", "),
+				lines,
+			);
 		else if (step.name === "write") addFile(step, path, `${step.args.content ?? ""}`, "file, as written");
 		else addEdit(step, path);
 	}
@@ -86,7 +92,7 @@ export function itemsOf(steps: Step[], cwd: string): Item[] {
 	for (const step of withoutReminders(steps)) {
 		if (step.kind === "tool") {
 			if (step.name !== "handoff") addCall(step);
-		} else if (step.kind === "summary" && step.source === "record") {
+		} else if (step.kind === "summary" && isRecord(step)) {
 			for (const item of [...messagesIn(step), ...materialIn(step).reverse()]) {
 				add(item.file ? fileKey(item.file) : item.text, item);
 			}
@@ -118,6 +124,10 @@ export function materialIn(record: Step): Copied[] {
 		const file = isWholeFile ? { path: subject } : undefined;
 		return { step: record, label: `${ageless}, ${CARRIED_OVER}`, subject, text, file };
 	});
+}
+
+export function nameOfLines([from, to]: Lines): string {
+	return Number.isFinite(to) ? `lines ${from}-${to}` : `from line ${from}`;
 }
 
 function linesRead({ args: { offset, limit, path } }: ToolStep, given: string): Lines | undefined {

@@ -5,7 +5,7 @@ import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import type { Step } from "../../../shared/steps.ts";
 import { counted, sum, tokens } from "../../../shared/text.ts";
 import { startAndEnd } from "./cuts.ts";
-import type { Copied, Lines } from "./items.ts";
+import { type Copied, type Lines, nameOfLines } from "./items.ts";
 import type { Entry, Page, Quoted, ReferenceOf } from "./page.ts";
 import { type Picked, titleOf } from "./picks.ts";
 
@@ -103,7 +103,7 @@ function entryOf({ item, lines, words }: Picked, place: number, source: Material
 		? linesOf(text, lines[0] > skipped ? [lines[0] - skipped, lines[1] - skipped] : lines)
 		: words && around(text, words);
 	if (!part) return { ...entry, label, text };
-	const which = lines ? `lines ${lines.join("-")}` : "the lines around some words";
+	const which = lines ? nameOfLines(lines) : "the lines around some words";
 	return { ...entry, label: [label, which, !file && entry.ref].filter(Boolean).join(", "), text: part };
 }
 
@@ -119,7 +119,7 @@ function fileNow({ file, step, label, text }: Copied, source: MaterialSource, is
 		const now = stats.isFile() && stats.size <= MOST_FILE_BYTES ? readFileSync(path, "utf8") : "\0";
 		if (now.includes("\0")) return undefined;
 		if (!file.lines || isPart) return { label: "file, as it is now", text: now };
-		return { label: `file, from line ${file.lines[0]}, as it is now`, text: linesOf(now, file.lines) };
+		return { label: `file, ${nameOfLines(file.lines)}, as it is now`, text: linesOf(now, file.lines) };
 	} catch {
 		// It is gone or unreadable, and the log has what is known of it.
 		return undefined;

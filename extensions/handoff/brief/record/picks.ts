@@ -1,7 +1,7 @@
 /** The list of items that a writer is shown, and the line with which it picks from them. */
 import { maskAndStripEscapes } from "../../../shared/mask.ts";
 import { head, oneLine, sum, tokens } from "../../../shared/text.ts";
-import type { Copied, Item, Lines } from "./items.ts";
+import { type Copied, type Item, type Lines, nameOfLines } from "./items.ts";
 
 /** For a line's subject, and as much again for the start of a result. */
 const PART_TOKENS = { most: 26, least: 8 };
@@ -46,7 +46,7 @@ export function listOf(items: Item[], budget: number, withResults: boolean): str
 		const { step, file, text } = item;
 		const call = step.kind === "tool" && !file ? step : undefined;
 		const marks = [
-			file?.lines && `from line ${file.lines[0]}`,
+			file?.lines && nameOfLines(file.lines),
 			file?.isOnlyEdits && "or its file",
 			call?.outcome === "error" && "failed",
 		];

@@ -7,7 +7,7 @@ import { referenceTo } from "../../../shared/reference.ts";
 import type { Session } from "../../../shared/session-file.ts";
 import type { Step } from "../../../shared/steps.ts";
 import { paragraphs, tokens } from "../../../shared/text.ts";
-import { bounded, factsOfSession, factsOfSteps } from "./facts.ts";
+import { bounded, factsOfSession, factsOfSteps, sinceRecord } from "./facts.ts";
 import { readCheckouts } from "./git-state.ts";
 import { type Contents, layOut } from "./layout.ts";
 import { Page } from "./page.ts";
@@ -35,6 +35,8 @@ export interface RecordOrder
 	preface: string;
 	/** A request that the reader gets anyway, such as a relay's task. It is carried, but not shown. */
 	omit?: string;
+	/** The reader is this same session, which is then not its own parent. */
+	isHere?: boolean;
 	/** Runs git. Without it the record has no git state, as for an import. */
 	exec?: ExtensionAPI["exec"];
 }
@@ -53,6 +55,7 @@ export async function buildRecord(order: RecordOrder): Promise<BuiltRecord> {
 	const cwd = session.header.cwd ?? "";
 	const referenceOf = referencesIn(session, entries, steps);
 	const facts = factsOfSession(session, entries, steps, referenceOf);
+	if (!order.isHere) facts.lineage = [session.ref, ...facts.lineage];
 	const isShown = ({ kind, text }: ConversationItem): boolean =>
 		kind === "notes" ? !repeats(notes, text) : text !== omit;
 	const preface = paragraphs(order.preface, idleNote(entries[steps.at(-1)?.at ?? -1]));
@@ -60,6 +63,7 @@ export async function buildRecord(order: RecordOrder): Promise<BuiltRecord> {
 	const page = new Page(order.budget - tokens(`${preface}\n\n${HOW_TO_OPEN}\n\n`), canQuery, struck);
 	const kept = layOut(page, {
 		...order,
+		steps: sinceRecord(steps),
 		facts: { ...facts, conversation: facts.conversation.filter(isShown) },
 		cwd,
 		checkouts: exec ? await readCheckouts(exec, cwd, facts) : [],
@@ -116,5 +120,5 @@ function idleNote(last: SessionEntry | undefined): string | undefined {
 	if (Number.isNaN(idleMs) || idleMs < LONG_IDLE_MS) return undefined;
 	const hours = Math.round(idleMs / 3_600_000);
 	const age = hours < 48 ? `${hours} hours` : `${Math.round(hours / 24)} days`;
-	return `It was last active on ${time.toISOString().slice(0, 10)}, ${age} ago, so things may have changed since.`;
+	return `That work was last active on ${time.toISOString().slice(0, 10)}, ${age} ago, so things may have changed since.`;
 }

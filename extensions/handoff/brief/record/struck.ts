@@ -3,7 +3,7 @@
  * was written, and they are taken out wherever it is read.
  */
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { AgentMessage, Step } from "../../../shared/steps.ts";
+import { type AgentMessage, isRecord, type Step } from "../../../shared/steps.ts";
 import { allOf, arrivalOf, dataOf, RECORD_HEADING, RECORD_MESSAGE } from "../../../shared/stored.ts";
 import { entriesIn } from "./page.ts";
 
@@ -49,7 +49,7 @@ export function messagesWithoutStruck(messages: AgentMessage[], branch: SessionE
 /** `steps` are those of `branch`. */
 export function stepsWithoutStruck(steps: Step[], branch: SessionEntry[]): Step[] {
 	return steps.map((step) => {
-		const entry = step.kind === "summary" && step.source === "record" ? branch[step.at] : undefined;
+		const entry = isRecord(step) ? branch[step.at] : undefined;
 		return entry ? { ...step, text: strike(step.text, struckIn(branch, dataOf(RECORD_MESSAGE, entry)?.id)) } : step;
 	});
 }
