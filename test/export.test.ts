@@ -62,7 +62,7 @@ test("Markdown that fits the window is refused once it does not fit beside the c
 	await pi.say("Go on.");
 	expect(await pi.told("/handoff-import spec.md")).toEqual([]);
 	expect(await pi.told("/handoff-import spec.md")).toEqual([
-		expect.stringMatching(/spec\.md has 50k tokens.*beside this conversation/),
+		expect.stringMatching(/spec\.md has 50k tokens.*this session has room for \d+k more/),
 	]);
 	expect(await pi.told("/handoff-import latin.md")).toEqual([expect.stringMatching(/latin\.md is not UTF-8/)]);
 	await pi.say("And now?");

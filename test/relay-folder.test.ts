@@ -5,7 +5,7 @@ import { relayAgent } from "./support/agents.ts";
 import { choose, gate, open } from "./support/fixtures.ts";
 import { runPrint, startRpc } from "./support/pi.ts";
 
-const MENTION = /relay in this folder was stopped or interrupted.*--resume/;
+const MENTION = /relay in this folder was left unfinished.*--resume/;
 
 /** A relay whose third session has begun its first request. */
 async function running() {

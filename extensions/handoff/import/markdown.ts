@@ -17,18 +17,20 @@ const MOST_KILOBYTES = 1024;
 /** The whole file, masked and quoted. */
 export function markdownHistory(pi: ExtensionAPI, ctx: ExtensionContext, path: string): string {
 	const text = quote("file", readDocument(path, MOST_KILOBYTES));
+	const room = roomBesideContext(pi, ctx);
+	if (tokens(text) <= room) return text;
+	throw new Error(
+		`${path} has ${shortNumber(tokens(text))} tokens, and this session has room for ${shortNumber(room)} more.`,
+	);
+}
+
+function roomBesideContext(pi: ExtensionAPI, ctx: ExtensionContext): number {
 	const { model } = sessionModel(ctx);
-	const tooLong = (room: number): string =>
-		`${path} has ${shortNumber(tokens(text))} tokens, and this model has room for ${shortNumber(room)}`;
-	if (tokens(text) > roomForMessages(model)) throw new Error(`${tooLong(roomForMessages(model))}.`);
 	// pi has no figure between a compaction and the next reply.
 	const used =
 		ctx.getContextUsage()?.tokens ?? sum(ctx.sessionManager.buildSessionProjection().messages.map(estimateTokens));
 	// Past its reserve, pi would compact the file away. In a small window the reserve would leave no room at all.
 	const { reserveTokens } = SettingsManager.inMemory(pi.getSettings()).getCompactionSettings(model);
-	const left = Math.max(0, model.contextWindow - used - Math.min(reserveTokens, model.contextWindow / 4));
-	if (model.contextWindow > 0 && tokens(text) > left) {
-		throw new Error(`${tooLong(left)} beside this conversation. Import it after /handoff or /compact.`);
-	}
-	return text;
+	const window = model.contextWindow || Number.POSITIVE_INFINITY;
+	return Math.max(0, Math.min(roomForMessages(model), window - used - Math.min(reserveTokens, window / 4)));
 }

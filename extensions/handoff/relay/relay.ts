@@ -30,11 +30,8 @@ export function registerRelay(
 		const relay = relays.active(ctx);
 		if (latestRelay(ctx)) await watch();
 		else if (!registration) return;
-		if (
-			relay &&
-			registration?.wasDiscarded &&
-			registration.sessions.includes(ctx.sessionManager.getSessionFile() ?? "")
-		) {
+		const isRegistered = registration?.sessions.includes(ctx.sessionManager.getSessionFile() ?? "");
+		if (relay && isRegistered && registration?.wasDiscarded) {
 			return save(pi, "handoff-relay", { ...relay, ended: "turned off" });
 		}
 		if (relay) relays.show(ctx);
@@ -42,15 +39,8 @@ export function registerRelay(
 		if (handoffs.job || reason === "reload" || otherOwner(ctx.cwd)) return;
 
 		const isNews = reason === "startup" && ctx.hasUI && !registration?.wasMentioned && sessionToResume(ctx.cwd);
-		if (relay)
-			tell(ctx, `A relay is on here (${describeRelay(relay)}). /handoff-relay --resume continues it.`, "warning");
-		else if (isNews) {
-			tell(
-				ctx,
-				"A relay in this folder was stopped or interrupted. /handoff-relay --resume continues it, and --off discards it.",
-				"warning",
-			);
-		}
+		const state = relay ? `A relay is on here (${describeRelay(relay)})` : "A relay in this folder was left unfinished";
+		if (relay || isNews) tell(ctx, `${state}. /handoff-relay --resume continues it, and --off ends it.`, "warning");
 		if (isNews) await register(ctx.cwd, { wasMentioned: true, pid: undefined });
 	}
 

@@ -24,52 +24,46 @@ import { WRITERS } from "../brief/notes/writer.ts";
 import { chooseRow, type Row } from "./list.ts";
 import { type Changes, readSaved, type Scope, saveChanges, settingsPath } from "./store.ts";
 
-const SAVE_LABELS: Record<Scope, string> = { user: "Save for me", project: "Save for this project" };
+const SCOPES = [
+	{ id: "user", label: "Save for me" },
+	{ id: "project", label: "Save for this project" },
+] as const;
 
 export async function editSettings(pi: ExtensionAPI, ctx: ExtensionContext): Promise<void> {
 	if (!ctx.hasUI) throw new Error(`--settings needs a UI; edit the "handoff" key in ${settingsPath(ctx, "user")}.`);
-	const current = readSettings(pi);
+	const draft = { ...readSettings(pi) };
 	const changes: Changes = {};
 	let [selected, problem] = ["", ""];
 	for (;;) {
 		const isChanged = Object.keys(changes).length > 0;
 		const title = isChanged ? "Handoff settings (* is not saved yet)" : "Handoff settings";
-		const id = await chooseRow(ctx, title, rowsOf(ctx, current, changes), selected, plain(problem));
+		const id = await chooseRow(ctx, title, rowsOf(ctx, draft, changes), selected, plain(problem));
 		if (id === undefined) return isChanged ? tell(ctx, "The changes were not saved.") : undefined;
 		[selected, problem] = [id, ""];
 		const name = SETTING_NAMES.find((each) => each === id);
 		try {
-			if (!name) return await saveDraft(pi, ctx, id as Scope, current, changes);
-			const value = await askForValue(pi, ctx, name, draftValue(name, current, changes));
+			if (!name) return await saveDraft(pi, ctx, id as Scope, draft, changes);
+			const value = await askForValue(pi, ctx, name, draft[name]);
 			if (value === undefined) continue;
 			const fault = problemWith(name, value);
 			if (fault) throw new Error(`${SETTINGS[name].label} ${fault}.`);
 			if (name === "template") loadTemplate(pi, ctx, String(value));
 			changes[name] = value;
+			Object.assign(draft, { [name]: value ?? SETTINGS[name].default });
 		} catch (error) {
 			problem = messageOf(error);
 		}
 	}
 }
 
-function draftValue(name: SettingName, current: Settings, changes: Changes): unknown {
-	return name in changes ? (changes[name] ?? SETTINGS[name].default) : current[name];
-}
-
-function rowsOf(ctx: ExtensionContext, current: Settings, changes: Changes): Row[] {
+function rowsOf(ctx: ExtensionContext, draft: Settings, changes: Changes): Row[] {
 	const settings = SETTING_NAMES.map((name) => ({
 		id: name,
 		label: SETTINGS[name].label,
 		description: `${SETTINGS[name].help} (${name})`,
-		currentValue: plain(describeValue(name, draftValue(name, current, changes))) + (name in changes ? " *" : ""),
+		currentValue: plain(describeValue(name, draft[name])) + (name in changes ? " *" : ""),
 	}));
-	const scopes = Object.keys(SAVE_LABELS) as Scope[];
-	const saves = scopes.map((id) => ({
-		id,
-		label: SAVE_LABELS[id],
-		description: settingsPath(ctx, id),
-		currentValue: "",
-	}));
+	const saves = SCOPES.map(({ id, label }) => ({ id, label, description: settingsPath(ctx, id), currentValue: "" }));
 	return [...settings, ...saves];
 }
 
@@ -102,7 +96,7 @@ async function saveDraft(
 	pi: ExtensionAPI,
 	ctx: ExtensionContext,
 	scope: Scope,
-	current: Settings,
+	draft: Settings,
 	changes: Changes,
 ): Promise<void> {
 	if (Object.keys(changes).length === 0) return tell(ctx, "Nothing was changed.");
@@ -117,9 +111,7 @@ async function saveDraft(
 	announceSettings(pi, readSaved(ctx));
 
 	const now = readSettings(pi);
-	const overridden = SETTING_NAMES.filter(
-		(name) => name in changes && !isDeepStrictEqual(now[name], draftValue(name, current, changes)),
-	);
+	const overridden = SETTING_NAMES.filter((name) => name in changes && !isDeepStrictEqual(now[name], draft[name]));
 	const lines = [
 		`Saved in ${settingsPath(ctx, scope)}.`,
 		overridden.length > 0 && `The other settings file also sets ${overridden.join(", ")}, and the project's wins here.`,

@@ -17,7 +17,7 @@ export async function chooseRow(
 		const choice = await ctx.ui.select([title, problem].filter(Boolean).join("\n"), labels);
 		return rows[labels.indexOf(choice ?? "")]?.id;
 	}
-	return ctx.ui.custom<string | undefined>((tui, theme, _keybindings, close) => {
+	return ctx.ui.custom<string | undefined>((_tui, theme, _keybindings, close) => {
 		// A row reports Enter only if it has values to go through.
 		const items = rows.map((row) => ({ ...row, values: [row.currentValue] }));
 		const list = new SettingsList(items, items.length, getSettingsListTheme(), close, () => close(undefined));
@@ -29,13 +29,6 @@ export async function chooseRow(
 		if (problem) frame.addChild(new Text(theme.fg("error", problem), 1, 0));
 		frame.addChild(list);
 		frame.addChild(border());
-		return {
-			render: (width) => frame.render(width),
-			invalidate: () => frame.invalidate(),
-			handleInput(data) {
-				list.handleInput(data);
-				tui.requestRender();
-			},
-		};
+		return Object.assign(frame, { handleInput: (data: string) => list.handleInput(data) });
 	});
 }
