@@ -1,10 +1,11 @@
 /** A scripted model provider on loopback. It records and meters every request. */
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { zstdDecompressSync } from "node:zlib";
 import { meter, tokens } from "./meter.ts";
-import { anthropic, openai } from "./wires.ts";
+import { wireOf } from "./wires.ts";
 
 export const NOTES = "## Key Decisions\n- SCRIPTED-NOTES: keep the parser.\n\n## Next Steps\n1. Carry on.";
 const ERROR_TYPES = {
@@ -17,7 +18,8 @@ const ERROR_TYPES = {
 
 /**
  * `script(request)` may return `{ text, thinking, tools, stop, drop, chunkMs }` or `{ status, message }`, or a promise
- * of either. Otherwise a writer gets `NOTES` and anyone else "Done."
+ * of either. Otherwise a writer gets `NOTES` and anyone else "Done." A real server can be set as `upstream(body)`, to
+ * refuse or meter requests in this one's place.
  */
 export async function startProvider({ contextWindow = 200_000, script = (_request) => undefined } = {}) {
 	const server = createServer((incoming, response) =>
@@ -30,6 +32,7 @@ export async function startProvider({ contextWindow = 200_000, script = (_reques
 		cache: new Set(),
 		contextWindow,
 		script,
+		upstream: undefined,
 		stop() {
 			server.closeAllConnections();
 			server.close();
@@ -37,8 +40,9 @@ export async function startProvider({ contextWindow = 200_000, script = (_reques
 	};
 
 	async function answer(incoming, response) {
-		const wire = incoming.url.includes("chat/completions") ? openai : anthropic;
-		const body = await json(incoming);
+		const wire = wireOf(incoming.url);
+		const bytes = await buffer(incoming);
+		const body = JSON.parse(`${incoming.headers["content-encoding"] === "zstd" ? zstdDecompressSync(bytes) : bytes}`);
 		const received = performance.now();
 		const blocks = wire.blocks(body);
 		const conversation = blocks.filter(({ role }) => role !== "system");
@@ -59,10 +63,10 @@ export async function startProvider({ contextWindow = 200_000, script = (_reques
 			usage: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
 		};
 		const id = `call_${provider.requests.push(request)}`;
-		let reply =
-			request.total > provider.contextWindow
-				? { status: 400, message: `prompt is too long: ${request.total} tokens > ${provider.contextWindow} maximum` }
-				: ((await provider.script(request)) ?? { text: request.isWriter ? NOTES : "Done." });
+		const tooLong = `prompt is too long: ${request.total} tokens > ${provider.contextWindow} maximum`;
+		request.prefill = await provider.upstream?.(body);
+		let reply = request.total > provider.contextWindow ? { status: 400, message: tooLong } : request.prefill;
+		if (!reply?.status) reply = (await provider.script(request)) ?? { text: request.isWriter ? NOTES : "Done." };
 		if (reply.status) {
 			request.failed = reply.status;
 			const error = { type: ERROR_TYPES[reply.status], message: reply.message };
@@ -73,13 +77,13 @@ export async function startProvider({ contextWindow = 200_000, script = (_reques
 		const limit = (body.max_tokens ?? body.max_completion_tokens) * 4;
 		if (reply.text?.length > limit) reply = { ...reply, text: reply.text.slice(0, limit), stop: "max_tokens" };
 		request.usage = {
-			...meter(blocks, provider.cache),
+			...(request.prefill?.usage ?? meter(blocks, provider.cache)),
 			output: tokens((reply.text ?? "") + (JSON.stringify(reply.tools) ?? "")),
 		};
 		response.writeHead(200, { "content-type": "text/event-stream" });
 		const chunks = reply.text?.match(reply.chunkMs ? /.{1,24}/gs : /.{1,400}/gs) ?? [];
 		for (const event of wire.events(reply, chunks, request.usage, id)) {
-			response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
+			response.write(wire.frame(event));
 			if (reply.chunkMs) await sleep(reply.chunkMs);
 		}
 		request.ms = performance.now() - received;

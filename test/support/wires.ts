@@ -1,5 +1,13 @@
-/** The two protocols that the scripted provider speaks: how each lays out a request, and streams a reply. */
+/** The protocols that the scripted provider speaks: how each lays out a request, and streams a reply. */
+import { crc32 } from "node:zlib";
 
+export function wireOf(url) {
+	if (url.includes("chat/completions")) return openai;
+	if (url.endsWith("/responses")) return responses;
+	return url.endsWith("/converse-stream") ? bedrock : anthropic;
+}
+
+const frame = (event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`;
 const blocksOf = (content) => (typeof content === "string" ? [{ type: "text", text: content }] : (content ?? []));
 
 function textOf(block) {
@@ -9,7 +17,8 @@ function textOf(block) {
 	return block.text ?? block.thinking ?? JSON.stringify({ ...block, cache_control: undefined });
 }
 
-export const anthropic = {
+const anthropic = {
+	frame,
 	blocks(body) {
 		const thinking = JSON.stringify([body.thinking, body.output_config]);
 		const block = (role, key) => (each) => ({
@@ -54,7 +63,9 @@ export const anthropic = {
 	},
 };
 
-export const openai = {
+/** Mistral's differs too little to need its own. */
+const openai = {
+	frame,
 	/** This provider caches every prefix unasked. */
 	blocks: (body) => [
 		{ role: "system", key: body.model, text: JSON.stringify(body.tools ?? []), cached: true },
@@ -68,6 +79,7 @@ export const openai = {
 
 	*events(reply, chunks, usage, id) {
 		const chunk = (delta, finish_reason = null) => ({ id, choices: [{ index: 0, delta, finish_reason }] });
+		if (reply.thinking) yield chunk({ reasoning_content: reply.thinking });
 		for (const content of chunks) yield chunk({ content });
 		for (const [index, { name, input }] of (reply.tools ?? []).entries()) {
 			const call = {
@@ -86,5 +98,108 @@ export const openai = {
 				prompt_tokens_details: { cached_tokens: usage.cacheRead },
 			},
 		};
+	},
+};
+
+/** OpenAI's Responses API, and Codex. */
+const responses = {
+	frame,
+	blocks: (body) =>
+		[{ role: "system", content: JSON.stringify(body.tools ?? []) + (body.instructions ?? "") }, ...body.input].map(
+			(item) => ({
+				role: item.output
+					? "tool"
+					: (item.role ?? (item.call_id ? "assistant" : "system")).replace("developer", "system"),
+				key: body.model + JSON.stringify(body.reasoning),
+				text: blocksOf(item.content ?? item.output ?? JSON.stringify(item))
+					.map(textOf)
+					.join("\n"),
+				cached: true,
+			}),
+		),
+
+	*events(reply, _chunks, usage, id) {
+		const output = [
+			...(reply.text
+				? [
+						{
+							type: "message",
+							id: `msg_${id}`,
+							role: "assistant",
+							content: [{ type: "output_text", text: reply.text }],
+						},
+					]
+				: []),
+			...(reply.tools ?? []).map(({ name, input }, at) => ({
+				type: "function_call",
+				id: `fc_${id}_${at}`,
+				call_id: `${id}_${at}`,
+				name,
+				arguments: JSON.stringify(input),
+			})),
+		];
+		for (const [output_index, item] of output.entries()) {
+			for (const step of ["added", "done"]) yield { type: `response.output_item.${step}`, output_index, item };
+		}
+		const counted = {
+			input_tokens: usage.input + usage.cacheRead + usage.cacheWrite,
+			output_tokens: usage.output,
+			input_tokens_details: { cached_tokens: usage.cacheRead },
+		};
+		yield { type: "response.completed", response: { id, status: "completed", output, usage: counted } };
+	},
+};
+
+const uint32 = (value) => Buffer.from(Uint32Array.of(value).buffer).reverse();
+const withChecksum = (...parts) => Buffer.concat([...parts, uint32(crc32(Buffer.concat(parts)))]);
+
+const bedrock = {
+	/** AWS's binary event stream. A header is its name, the type 7 for a string, and its value. */
+	frame([name, data]) {
+		const fields = Object.entries({ ":message-type": "event", ":event-type": name });
+		const headers = Buffer.from(
+			fields
+				.map(
+					([key, value]) =>
+						`${String.fromCharCode(key.length)}${key}${String.fromCharCode(7, 0, value.length)}${value}`,
+				)
+				.join(""),
+		);
+		const payload = Buffer.from(JSON.stringify(data));
+		return withChecksum(
+			withChecksum(uint32(16 + headers.length + payload.length), uint32(headers.length)),
+			headers,
+			payload,
+		);
+	},
+
+	blocks({ toolConfig, system = [], messages, additionalModelRequestFields }) {
+		const turns = [{ role: "system", content: [...(toolConfig?.tools ?? []), ...system] }, ...messages];
+		return turns.flatMap(({ role, content }) =>
+			content.flatMap((block, at) =>
+				block.cachePoint
+					? []
+					: {
+							role: block.toolResult ? "tool" : role,
+							key: role === "system" ? "" : role + JSON.stringify(additionalModelRequestFields),
+							text: block.text ?? block.toolResult?.content.map(textOf).join("\n") ?? JSON.stringify(block),
+							cached: Boolean(content[at + 1]?.cachePoint),
+						},
+			),
+		);
+	},
+
+	*events(reply, chunks, usage, id) {
+		yield ["messageStart", { role: "assistant" }];
+		for (const text of chunks) yield ["contentBlockDelta", { contentBlockIndex: 0, delta: { text } }];
+		for (const [at, { name, input }] of (reply.tools ?? []).entries()) {
+			const contentBlockIndex = at + 1;
+			yield ["contentBlockStart", { contentBlockIndex, start: { toolUse: { toolUseId: `${id}_${at}`, name } } }];
+			yield ["contentBlockDelta", { contentBlockIndex, delta: { toolUse: { input: JSON.stringify(input) } } }];
+			yield ["contentBlockStop", { contentBlockIndex }];
+		}
+		yield ["messageStop", { stopReason: reply.tools ? "tool_use" : "end_turn" }];
+		const cache = { cacheReadInputTokens: usage.cacheRead, cacheWriteInputTokens: usage.cacheWrite };
+		yield ["metadata", { usage: { inputTokens: usage.input, outputTokens: usage.output, ...cache } }];
 	},
 };
