@@ -62,10 +62,11 @@ export function writeInLoop(pi: ExtensionAPI, ctx: ExtensionContext, order: InLo
 		const steps = stepsOfMessages(messages);
 		const size = messages.reduce((sum, message) => sum + estimateTokens(message), 0);
 		const isWarm = !isCold && cache.seemsWarm(ctx, model) && cache.extendsLastRequest(messages);
-		const isShort = Math.max(size, ctx.getContextUsage()?.tokens ?? 0) <= condensedBudget(model);
-		isWhole = !isRetry && (isWarm || isShort) && fitsWindow(pi, ctx, model, size);
+		const context = Math.max(size, ctx.getContextUsage()?.tokens ?? 0);
+		const budget = condensedBudget(model, context);
+		isWhole = !isRetry && (isWarm || context <= budget) && fitsWindow(pi, ctx, model, size);
 		if (isWhole) return (isWarm && isLocal(model) ? askAsResult : askAsUser)(messages, ask.after(steps));
-		return standaloneRequest(TRANSCRIPT_READER, ask.withTranscript(steps, condensedBudget(model) * scale));
+		return standaloneRequest(TRANSCRIPT_READER, ask.withTranscript(steps, budget * scale));
 	}
 
 	function write(round: number, spent: number): void {

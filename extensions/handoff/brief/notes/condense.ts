@@ -1,5 +1,6 @@
 /** A transcript within a budget, for a writer that cannot have the whole context: a record, filled with the newest items. */
 import type { Api, Model } from "@earendil-works/pi-ai";
+import { isLocal } from "../../../shared/models.ts";
 import { quote } from "../../../shared/quote.ts";
 import { fullText, isRecord, labelOf, type Step } from "../../../shared/steps.ts";
 import { clip, paragraphs, tagged, tokens } from "../../../shared/text.ts";
@@ -8,11 +9,14 @@ import { recordOfSteps } from "../record/record.ts";
 
 /** With the list of items. It keeps a cold handoff of a long session at about a third of a compaction's cost. */
 const MOST_TOKENS = 21_000;
+/** With the record, this is less than a local server reads after a compaction, which keeps 20,000 tokens. */
+const LOCAL = { leastTokens: 11_000, shareOfContext: 1 / 3 };
 /** The most of the budget for the record that the session arrived with. */
 const EARLIER_RECORD_SHARE = 0.4;
 
-export function condensedBudget({ contextWindow }: Model<Api>): number {
-	return Math.min(MOST_TOKENS, contextWindow / 3 || MOST_TOKENS);
+export function condensedBudget(model: Model<Api>, contextTokens = Number.POSITIVE_INFINITY): number {
+	const forSpeed = isLocal(model) ? Math.max(LOCAL.leastTokens, contextTokens * LOCAL.shareOfContext) : MOST_TOKENS;
+	return Math.min(MOST_TOKENS, forSpeed, model.contextWindow / 3 || MOST_TOKENS);
 }
 
 /** Every step in full, if that fits. */
