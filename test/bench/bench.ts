@@ -6,6 +6,7 @@ import { generateLongSession } from "../support/generate.ts";
 import { sessionText } from "../support/sessions.ts";
 import { benchFeatures } from "./features.ts";
 import { benchHandoffs } from "./handoffs.ts";
+import { benchLocal } from "./local.ts";
 import { benchLookupScale, benchLookups, benchRecall } from "./lookups.ts";
 import { benchMasking } from "./masking.ts";
 import { NOTES_TOKENS, SUMMARY_TOKENS } from "./measure.ts";
@@ -25,6 +26,7 @@ const PARTS = {
 	scale: benchLookupScale,
 	overhead: () => benchOverhead(sessions[0][1]),
 	relay: benchRelay,
+	local: benchLocal,
 	masking: benchMasking,
 };
 
