@@ -1,6 +1,7 @@
 /** The handoff extension. This only wires the triggers and the participants to the core. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { watchWhatIsSeen } from "./handoff/brief/record/seen.ts";
+import { markOpenSessions } from "./handoff/commands/open-sessions.ts";
 import { registerCommand } from "./handoff/commands/register.ts";
 import { Handoffs } from "./handoff/core/handoffs.ts";
 import { registerLifecycle } from "./handoff/core/lifecycle.ts";
@@ -40,6 +41,7 @@ export default function handoff(pi: ExtensionAPI): void {
 	pi.on("session_start", (_event, ctx) => reportBadSettings(pi, ctx));
 
 	keepSystemPromptFirst(pi);
+	markOpenSessions(pi);
 
 	const authorship = new Authorship();
 	const inbox = new Inbox(pi, authorship);

@@ -17,7 +17,7 @@ const MEDDLER = `let veto; export default (pi) => {
 	pi.registerCommand("again", { handler: async (_args, ctx) => { try { await ctx.reload(); } catch {} } });
 	pi.on("session_before_switch", () => (veto ? ((veto = false), { cancel: true }) : undefined));
 };`;
-const WAYS = ["command", "go", "aside", "tool", "bare tool", "offer"];
+const WAYS = ["command", "go", "aside", "tool", "bare tool", "offer", "here", "here at once", "here with no notes"];
 const TROUBLES = ["type", "type", "type", "abort", "cancel", "401", "529", "empty", "veto", "new", "reload", "command"];
 const round = fc.record({
 	way: fc.constantFrom(...WAYS),
@@ -29,19 +29,20 @@ const plans = await fc.sample(fc.array(round, { minLength: 4, maxLength: 4 }), {
 	unbiased: true,
 });
 
-test.each(plans.map((plan, at) => [at, plan]))("interleaving %i", async (_at, plan) => {
+test.each(plans.map((plan, at) => [at, plan]))("interleaving %i", async (at, plan) => {
 	const faults = [];
 	const script = async ({ last, isWriter, isCompaction }) => {
 		if (isWriter) return sleep(60, faults.shift() ?? { text: NOTES });
 		if (isCompaction) return { text: "Compacted." };
 		if (last === "tool") return { tools: [handoffCall()] };
-		if (last === "bare tool") return { tools: [handoffCall({ notes: undefined })] };
+		if (last === "bare tool") return { tools: [handoffCall({ notes: undefined, start: at % 4 === 1 })] };
 		return last === "offer" ? { text: "a long answer ".repeat(13_000) } : undefined;
 	};
 	const { pi, world } = await open({
 		contextWindow: 60_000,
 		script,
 		after: [MEDDLER],
+		settings: { handoff: { destination: at % 2 ? "here" : "new" } },
 		answer: ({ options }) => options?.[0],
 	});
 	const typed = [];
@@ -64,7 +65,7 @@ test.each(plans.map((plan, at) => [at, plan]))("interleaving %i", async (_at, pl
 		const unread = pi.editorTexts().slice(editorsRead);
 		editorsRead += unread.length;
 		const firstUnread = editorsRead - unread.length;
-		const isDraft = (text) => text.includes("**Parent session:**");
+		const isDraft = (text) => /\*\*(Parent session|Handed off in this session)/.test(text);
 		for (const [at, text] of unread.entries()) {
 			// A second `/handoff` replaces the draft before it.
 			const isCurrent = firstUnread + at >= editorsLeft && at === unread.findLastIndex(isDraft);
@@ -77,6 +78,9 @@ test.each(plans.map((plan, at) => [at, plan]))("interleaving %i", async (_at, pl
 		command: "/handoff",
 		go: "/handoff --go",
 		aside: "/handoff --writer scripted/other",
+		here: "/handoff --here",
+		"here at once": "/handoff --here --go",
+		"here with no notes": "/handoff --here --writer none",
 		cancel: "/handoff --cancel",
 		veto: "/veto",
 		reload: "/again",
@@ -109,7 +113,9 @@ test.each(plans.map((plan, at) => [at, plan]))("interleaving %i", async (_at, pl
 		// Whatever was vetoed or left behind can be resumed from its own session.
 		for (const file of world.sessionFiles().filter((each) => isUnsent(world, each))) {
 			await until(async () => !(await pi.call({ type: "switch_session", sessionPath: file })).data.cancelled);
-			await pi.prompt("/handoff --resume");
+			// A session whose own draft waits shows it as it opens.
+			await calm();
+			if (isUnsent(world, file)) await pi.prompt("/handoff --resume");
 			await calm();
 		}
 	}
@@ -117,7 +123,7 @@ test.each(plans.map((plan, at) => [at, plan]))("interleaving %i", async (_at, pl
 	const sessions = world.sessionFiles().map(entriesOf);
 	const arrivals = sessions
 		.flat()
-		.filter(({ customType }) => customType === "handoff-record")
+		.filter(({ customType, details }) => customType === "handoff-record" || details?.isHere)
 		.map(({ details }) => details.id);
 	expect(arrivals, "at most one successor a handoff").toEqual([...new Set(arrivals)]);
 	// A message that a parent logged but never answered moves on to its successor.
@@ -141,6 +147,8 @@ test.each(plans.map((plan, at) => [at, plan]))("interleaving %i", async (_at, pl
 });
 
 function isUnsent(world, file) {
+	const last = entriesOf(file).findLast(({ details, message }) => details?.isHere || message?.role === "user");
+	if (last?.details && !last.details.isSent) return true;
 	const id = entriesOf(file).findLast(({ customType }) => customType === "handoff-brief")?.data.id;
 	return id && !world.sessionFiles().some((other) => other !== file && readFileSync(other, "utf8").includes(id));
 }

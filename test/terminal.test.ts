@@ -66,8 +66,8 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 	});
 
 	test.each([
-		["new session", []],
-		["keep going", ["Down"]],
+		["new session", ["Down"]],
+		["this session", []],
 	])("a 50-line paste and a queued message survive the offer (%s), whole and once", async (_name, keys) => {
 		const { tui, world, requests } = await terminal({ contextWindow: 60_000, script: busyAgent(20) });
 		const run = gate(world, ({ last }) => last.includes("step 2 line"));
@@ -79,12 +79,24 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 		tui.paste(paste);
 		await tui.sees(/paste #1/);
 		run.release(busyAgent(1)({ last: "WORK" }));
-		await tui.sees(/Context is \d+% full \(\d+s\)/);
+		await tui.sees(/Context is \d+% full.*\(\d+s\)/);
 		tui.keys(...keys, "Enter");
-		await tui.sees(keys.length > 0 ? /Done\.[\s\S]*pasted line 49/ : /draft is in the editor/);
+		await tui.sees(keys.length === 0 ? /Done\.[\s\S]*Done\.[\s\S]*paste #1/ : /draft is in the editor/);
 		tui.keys("Enter");
 		const { conversation } = await until(() => requests.find(({ last }) => last.includes("pasted line")));
 		expect([count(conversation, paste), count(conversation, "QUEUED-TEXT")]).toEqual([1, 1]);
+	});
+
+	test("--here shows the last reply, and the hint says how to get a cleared draft back", async () => {
+		const { tui, requests } = await terminal({ size: [80, 24] });
+		await tui.submit("/handoff --here fix the lexer");
+		await tui.sees(/Did it work\?[\s\S]*draft is in the editor/);
+		tui.keys("C-c");
+		await tui.sees(/cleared\. \/handoff --resume brings it back/);
+		await tui.submit("/handoff --resume");
+		await tui.sees(/draft is in the editor[\s\S]*SCRIPTED-NOTES/);
+		tui.keys("Enter");
+		expect((await until(() => requests[1])).last).toMatch(/# fix the lexer[\s\S]*SCRIPTED-NOTES/);
 	});
 
 	test("flags, models, templates, paths and sessions autocomplete", async () => {
@@ -181,7 +193,7 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 		const { tui, world } = await terminal({ size });
 		await tui.submit("/handoff --settings");
 		await tui.sees(/At auto-compaction +ask[\s\S]*Save for this project/);
-		tui.keys(...Array(5).fill("Down"), "Enter");
+		tui.keys(...Array(6).fill("Down"), "Enter");
 		await tui.sees(/→ brief/);
 		tui.keys("Enter");
 		await tui.sees(/→ Notes template +brief \*/);

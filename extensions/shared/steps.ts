@@ -53,7 +53,9 @@ const ABORTED_REPLY = { role: "assistant", content: [], stopReason: "aborted" } 
 
 export function stepsOfEntries(entries: SessionEntry[]): Step[] {
 	const edits = new Map(entries.flatMap((entry) => (entry.type === "context_edit" ? [[entry.targetId, entry]] : [])));
-	const returned = new Set(allOf("handoff-returned", entries).map(({ id }) => id));
+	const returned = new Set(
+		[...allOf("handoff-returned", entries), ...allOf("handoff-sent", entries)].map(({ id }) => id),
+	);
 	return stepsOfMessages(
 		entries.map((entry): AgentMessage | undefined => {
 			const held = dataOf("handoff-held", entry);

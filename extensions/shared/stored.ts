@@ -150,6 +150,8 @@ const SCHEMAS = {
 	"handoff-returned": Type.Object({ version, id: Type.String() }),
 	/** Where the card of the handoff in place with this id is drawn. */
 	"handoff-card": Type.Object({ version, id: Type.String() }),
+	/** The successor has sent the draft of the brief with this id. */
+	"handoff-sent": Type.Object({ version, id: Type.String() }),
 	"handoff-link": Link,
 	"handoff-relay": Relay,
 	/** The user's thinking level, noted before it is lowered for one request. */

@@ -83,7 +83,7 @@ export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order:
 		room: roomForMessages(reader.model),
 		unanswered: [
 			// These stand only in a draft that waits here, so the record does not have them.
-			...(waitingArrival(ctx)?.unanswered ?? []),
+			...((audience !== "side" && waitingArrival(ctx)?.unanswered) || []),
 			...unanswered.map(({ entry, message }) => ({
 				...message,
 				reference: referenceTo(session.ref, session.entries.lastIndexOf(entry)),

@@ -23,7 +23,9 @@ export function wasSent({ path }: Link): boolean {
 /** The last brief, unless its draft was sent. */
 export function unsentBrief(entries: SessionEntry[], file: string | undefined): Brief | undefined {
 	const brief = allOf("handoff-brief", entries).at(-1);
-	return brief && !linksOf(entries, file).some((link) => link.id === brief.id && wasSent(link)) ? brief : undefined;
+	// The successor's file may have been deleted since.
+	if (!brief || allOf("handoff-sent", entries).some(({ id }) => id === brief.id)) return undefined;
+	return linksOf(entries, file).some((link) => link.id === brief.id && wasSent(link)) ? undefined : brief;
 }
 
 /** An unsent brief that no conversation has followed. */

@@ -2,7 +2,7 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import type { CustomMessageEntry, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Step, stepsOfEntries, USER_SHELL } from "../../shared/steps.ts";
-import { type Message, RELAY_NOTICE_MESSAGE } from "../../shared/stored.ts";
+import { allOf, dataOf, type Message, RELAY_NOTICE_MESSAGE } from "../../shared/stored.ts";
 import { clip, tokens } from "../../shared/text.ts";
 
 /** The rest of a window is for the prompt, the record and the reply. */
@@ -17,7 +17,11 @@ export interface OpenMessages {
 
 export function openMessagesOf(entries: SessionEntry[]): OpenMessages {
 	const steps = stepsOfEntries(entries);
-	const firstOpen = steps.findLastIndex(isAnswer) + 1;
+	// What was open at a handoff has been answered in the successor.
+	const sent = new Set(allOf("handoff-sent", entries).map(({ id }) => id));
+	const handedOnAt =
+		sent.size > 0 ? entries.findLastIndex((entry) => sent.has(dataOf("handoff-brief", entry)?.id ?? "")) : -1;
+	const firstOpen = steps.findLastIndex((step) => isAnswer(step) || step.at < handedOnAt) + 1;
 	const open: OpenMessages = { unanswered: [], unread: [] };
 	const read = new Set(steps.slice(0, firstOpen).flatMap((step) => (step.kind === "extension" ? step.text : [])));
 	const stoppedAt = steps.findLast((step) => step.kind === "user" && step.stopped)?.at;

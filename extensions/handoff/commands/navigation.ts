@@ -10,6 +10,7 @@ import { messageOf } from "../../shared/text.ts";
 import type { CustomMessage } from "../brief/draft.ts";
 import { describeSuccessor, type SuccessorEntry, successorsOf } from "../brief/successors.ts";
 import type { Request } from "../core/request.ts";
+import { openElsewhere } from "./open-sessions.ts";
 
 /** A command that the user typed in one session and that belongs in another. */
 interface ForwardedCommand extends Pick<Request, "earlier"> {
@@ -43,6 +44,8 @@ export function parentOf(ctx: ExtensionCommandContext): string {
 export async function goTo(ctx: ExtensionCommandContext, path: string, forwarded?: ForwardedCommand): Promise<void> {
 	// pi would open a missing file as an empty session.
 	checkFile(path);
+	const other = openElsewhere(path);
+	if (other) throw new Error(`That session is open in another pi (process ${other}). Go on there, or close it first.`);
 	if (
 		!ctx.isIdle() &&
 		ctx.hasUI &&

@@ -11,6 +11,7 @@ import { type Command, defineCommand } from "../commands/define.ts";
 import type { Flags } from "../commands/flags.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { markImported } from "../neighbours/side-tasks.ts";
+import { ensureSessionFile } from "../successor/arrival.ts";
 import { cancelHint, lastLines, onInterrupt, showLines } from "../views/widget.ts";
 import { importMarkdown, importSession } from "./brief.ts";
 import { cleanCache } from "./cache.ts";
@@ -87,6 +88,7 @@ export function importCommand(pi: ExtensionAPI, handoffs: Handoffs): Command {
 			if (clean && !text) return tell(ctx, `Removed ${counted(cleanCache(undefined), "cached file")}.`);
 			const picked = text ? undefined : await pick(ctx);
 			if (!text && !picked) return;
+			await ensureSessionFile(pi, ctx);
 			await withProgress(ctx, async (signal, onText) => {
 				const { path, focus } = picked ? { path: picked, focus: "" } : await splitSource(ctx, text, signal);
 				signal.throwIfAborted();

@@ -1,13 +1,17 @@
 /** The owner of a draft that waits: the session gets its model and tools, and only a person may start it. */
+import { existsSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { isModelOnCommandLine, nameOf, switchModel } from "../../shared/models.ts";
+import { parentFile } from "../../shared/session-link.ts";
 import { type Arrival, isDraft } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf, paragraphs } from "../../shared/text.ts";
 import { extensionInput } from "../brief/draft.ts";
 import { waitingArrival } from "../brief/journal.ts";
 import type { Handoffs } from "../core/handoffs.ts";
+import { runEmpty } from "../core/run.ts";
 import type { Gates } from "../inbox/inbox.ts";
+import { saveInClosedSession } from "../inbox/log.ts";
 import { clearDraftHint, placeDraft } from "./editor.ts";
 import { KEPT, stopWakingRuns } from "./waking.ts";
 
@@ -36,6 +40,18 @@ export function watchWaitingDraft(pi: ExtensionAPI, handoffs: Handoffs): Gates["
 		modelProblem = undefined;
 	});
 
+	pi.on("message_end", ({ message }, ctx) => {
+		const arrival = message.role === "user" ? waitingArrival(ctx) : undefined;
+		if (!arrival || arrival.isHere || arrival.isSide) return;
+		saveInClosedSession(parentFile(ctx.sessionManager), "handoff-sent", { id: arrival.id });
+	});
+	handoffs.join({
+		// The notes stand only in the draft, so a side session would not learn of them.
+		async prepare({ ctx, plan }) {
+			const text = plan.destination.audience === "side" && waitingArrival(ctx)?.notes;
+			return text ? [{ title: "An agent's notes for the main work", text }] : [];
+		},
+	});
 	stopWakingRuns(pi);
 
 	return async (message, ctx) => {
@@ -60,6 +76,12 @@ export function watchWaitingDraft(pi: ExtensionAPI, handoffs: Handoffs): Gates["
 		const parts = text.startsWith("/") ? [text, arrival.draft] : [arrival.draft, text];
 		return { action: "transform", text: paragraphs(...parts), images };
 	};
+}
+
+/** pi writes a session's file at its first message. What is added beside a waiting draft needs one before that. */
+export async function ensureSessionFile(pi: ExtensionAPI, ctx: ExtensionContext): Promise<void> {
+	const file = ctx.sessionManager.getSessionFile();
+	if (file && !existsSync(file) && ctx.isIdle() && waitingArrival(ctx)) await runEmpty(pi);
 }
 
 /** Returns the problem, if none of the brief's models can be had. */

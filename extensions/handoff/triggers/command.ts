@@ -1,6 +1,6 @@
 /** `/handoff`. */
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { modelNames } from "../../shared/models.ts";
+import { modelNames, resolveModel, switchModel } from "../../shared/models.ts";
 import { tell } from "../../shared/tell.ts";
 import { goalIn } from "../brief/draft.ts";
 import { unsentBrief, waitingArrival } from "../brief/journal.ts";
@@ -14,6 +14,7 @@ import { chosenModel } from "../commands/pick-model.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { planHandoff } from "../core/plan.ts";
 import type { Destination, Request } from "../core/request.ts";
+import { sendPrompt } from "../core/run.ts";
 import { exported } from "../destinations/export.ts";
 import { inPlace } from "../destinations/in-place.ts";
 import { newSession } from "../destinations/new-session.ts";
@@ -22,6 +23,7 @@ import { otherFolder, sessionInFolder, sideSession } from "../destinations/saved
 import { usualDestination } from "../destinations/usual.ts";
 import { turnToolsOn } from "../neighbours/tools.ts";
 import { editSettings } from "../settings/dialog.ts";
+import { ensureSessionFile } from "../successor/arrival.ts";
 import { placeDraft } from "../successor/editor.ts";
 import { type RelayLine, statusForUser } from "../views/status.ts";
 import { startOver } from "./start-over.ts";
@@ -31,20 +33,20 @@ const FOR_SESSIONS = ["go", "here", "new", "stay", "cwd", "model", "pick"];
 function flagsOf(pi: ExtensionAPI) {
 	return {
 		go: { help: "send the draft at once" },
-		here: { help: "hand off within this session, as a compaction does", excludes: ["new", "stay", "cwd"] },
-		new: { help: "open a new session, whatever the settings say" },
-		stay: { help: "save the successor as a side session, and stay here", excludes: ["go"] },
+		here: { help: "hand off in this session, like /compact", excludes: ["new", "stay", "cwd"] },
+		new: { help: "open a new session, whatever the setting" },
+		stay: { help: "start a side task, and keep this session", excludes: ["go"] },
 		cwd: { value: "DIR", help: "the successor works in another folder", choices: foldersStartingWith },
 		out: {
 			value: "FILE",
-			help: "write the brief to a Markdown file, and stay here",
+			help: "only write the brief to a Markdown file",
 			choices: (ctx, typed) => pathsStartingWith(ctx, typed, /\.md$/i),
 			excludes: FOR_SESSIONS,
 		},
-		copy: { help: "copy the brief to the clipboard, and stay here", excludes: FOR_SESSIONS },
+		copy: { help: "only copy the brief to the clipboard", excludes: FOR_SESSIONS },
 		writer: {
 			value: "WRITER",
-			help: "who writes the notes: agent, none or provider/id[:level]",
+			help: "notes by: agent, none or provider/id[:level]",
 			choices: (ctx) => [...WRITERS, ...modelNames(ctx)],
 		},
 		template: { value: "NAME", help: "what the notes hold", choices: (ctx) => [...findTemplates(pi, ctx).keys()] },
@@ -53,8 +55,8 @@ function flagsOf(pi: ExtensionAPI) {
 		resume: { help: "reopen the last unsent handoff", alone: ["go", "model", "pick"] },
 		back: { help: "go to the parent session", alone: [] },
 		next: { help: "go to a successor", alone: [] },
-		status: { help: "show usage, the chain of sessions and settings", alone: [] },
-		tools: { help: "turn on the tools that were off when this session began", alone: [] },
+		status: { help: "show usage, linked sessions and settings", alone: [] },
+		tools: { help: "turn on the tools that began switched off", alone: [] },
 		settings: { help: "change the settings", alone: [] },
 		cancel: { help: "stop the handoff in progress", alone: [] },
 	} satisfies Flags;
@@ -69,11 +71,15 @@ export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: 
 
 	async function resume(ctx: ExtensionCommandContext, flags: Given): Promise<void> {
 		const brief = unsentBrief(ctx.sessionManager.getEntries(), ctx.sessionManager.getSessionFile());
-		if (brief) return perform(ctx, resumeRequest(pi, ctx, brief, flags.go ?? false, await chosenModel(ctx, flags)));
-		// In a successor whose draft was wiped from the editor.
 		const arrival = waitingArrival(ctx);
+		if (brief && !arrival?.isHere)
+			return perform(ctx, resumeRequest(pi, ctx, brief, flags.go ?? false, await chosenModel(ctx, flags)));
+		// The draft waits in this session, and was wiped from the editor.
 		if (!arrival) throw new Error("This session has no unsent handoff.");
-		placeDraft(ctx, arrival.draft);
+		const model = await chosenModel(ctx, flags);
+		if (model) await switchModel(pi, ctx, model, resolveModel(ctx, model).level ?? pi.getThinkingLevel());
+		if (flags.go || !ctx.hasUI) await sendPrompt(pi, ctx, arrival.draft);
+		else placeDraft(ctx, arrival.draft);
 	}
 
 	async function goNext(ctx: ExtensionCommandContext): Promise<void> {
@@ -103,8 +109,10 @@ export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: 
 			const cwd = request.destination.cwd ?? ctx.cwd;
 			if (await startOver(pi, ctx, arrival, { ...flags, new: true, cwd }, goal)) return;
 		}
-		// A draft that waits here has notes already, and there is no conversation to write others from.
-		const inherited = arrival && { earlier: goalIn(arrival), notes: arrival.notes, writer: "none" };
+		if (arrival && flags.stay) await ensureSessionFile(pi, ctx);
+		// A draft that waits here has notes already. Only a side task with a goal of its own needs others.
+		const inherited = arrival &&
+			!(flags.stay && goal) && { earlier: goalIn(arrival), notes: arrival.notes, writer: "none" };
 		await perform(ctx, { ...request, ...inherited, model: await chosenModel(ctx, flags) });
 	}
 

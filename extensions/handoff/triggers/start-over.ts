@@ -15,6 +15,7 @@ import { type Arrival, dataOf, IMAGES_MESSAGE, RECORD_MESSAGE } from "../../shar
 import { type CustomMessage, goalIn } from "../brief/draft.ts";
 import { formatArguments } from "../commands/flags.ts";
 import { goTo } from "../commands/navigation.ts";
+import { openElsewhere } from "../commands/open-sessions.ts";
 import { commandName } from "../core/run.ts";
 import { stateToCarry } from "../neighbours/carry.ts";
 
@@ -27,8 +28,8 @@ export async function startOver(
 	goal: string,
 ): Promise<boolean> {
 	const parent = parentFile(ctx.sessionManager);
-	// A side session's parent is open in another terminal, and two pis must not write to one file.
-	if (!parent || arrival.isSide || !existsSync(parent) || !ctx.model) return false;
+	// A side session's parent has gone on with other work.
+	if (!parent || arrival.isSide || !existsSync(parent) || openElsewhere(parent) || !ctx.model) return false;
 
 	const branch = ctx.sessionManager.getBranch();
 	const since = branch.slice(
