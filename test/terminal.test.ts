@@ -202,7 +202,9 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 		expect(JSON.parse(readFileSync(`${world.home}/settings.json`, "utf8")).handoff).toEqual({ template: "brief" });
 	});
 
-	test("the demo leads from a handoff to a lookup and a side session", async ({ onTestFinished }) => {
+	test("the demo leads through the review screen, a lookup, a handoff in place and a side task", async ({
+		onTestFinished,
+	}) => {
 		const { world, args } = await startDemo();
 		onTestFinished(() => world.close());
 		const tui = await startTui(world, args);
@@ -211,9 +213,15 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 			await tui.submit(tui.screen().match(pattern)[1] ?? "");
 		}
 		await follow(/Try (\/handoff finish.*)/);
-		await follow(/draft is in the editor[\s\S]*Try Enter/);
+		await tui.sees(/draft is in the editor[\s\S]*Try alt\+r/);
+		tui.keys("M-r");
+		await tui.sees(/The brief: /);
+		tui.keys("Down", "Down", "Space", "Escape");
+		await follow(/Try Enter/);
 		await follow(/few tricks[\s\S]*compaction\.[\s\S]*Try asking: (.*)/);
 		await tui.sees(/session_query What about vendor\?[\s\S]*Never edit[\s\S]*The result is above/);
+		await follow(/Try (\/handoff --here.*)/);
+		await follow(/draft is in the editor[\s\S]*Try Enter/);
 		await follow(/Try (\/handoff --stay.*)/);
 		await expect(tui.sees(/pi --session[\s\S]*Try \/handoff --status/)).resolves.toBe(true);
 	});

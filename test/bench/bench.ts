@@ -9,7 +9,7 @@ import { benchHandoffs } from "./handoffs.ts";
 import { benchLocal } from "./local.ts";
 import { benchLookupScale, benchLookups, benchRecall } from "./lookups.ts";
 import { benchMasking } from "./masking.ts";
-import { NOTES_TOKENS, SUMMARY_TOKENS } from "./measure.ts";
+import { NOTES_TOKENS, PICKED_TOKENS, SUMMARY_TOKENS } from "./measure.ts";
 import { benchOverhead, benchRelay } from "./overhead.ts";
 
 const forEachSession = (bench) => async () => {
@@ -47,5 +47,7 @@ if (sessions.length === 0) {
 console.log(
 	`Real pi with a scripted provider, on ${cpus().length} x ${cpus()[0].model}, Node ${process.versions.node}.`,
 );
-console.log(`Scripted replies: notes of ${NOTES_TOKENS} tokens, summaries of ${SUMMARY_TOKENS}.`);
+console.log(
+	`Scripted replies: notes of ${NOTES_TOKENS} tokens that pick ${PICKED_TOKENS}, summaries of ${SUMMARY_TOKENS}.`,
+);
 for (const part of parts) await PARTS[part]();

@@ -2,26 +2,33 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { handoffCall } from "../support/agents.ts";
 import { runPrint, startRpc } from "../support/pi.ts";
 import { hasProgram, startTui } from "../support/tui.ts";
-import { inWorld, measure, median, NOTES_TOKENS, printTable, prose } from "./measure.ts";
+import { inWorld, measure, median, NOTES_TOKENS, notesFor, printTable, prose } from "./measure.ts";
 
 const REPEATS = 3;
-const QUESTION = "Which test failed first, and why?";
+const QUESTION = { question: "Which test failed first, and why?", keywords: "FAIL, error, assert, expected" };
 
 function script({ last, isWriter, afterTool }) {
-	if (isWriter) return { text: prose(NOTES_TOKENS) };
-	const [, mode] = last.match(/^Look up by (\w+)$/) ?? [];
-	if (mode)
-		return { tools: [{ name: "session_query", input: { question: QUESTION, sessionPath: "../source.jsonl", mode } }] };
+	if (isWriter) return notesFor({ last });
+	const [, where] = last.match(/^Look in the (\w+)$/) ?? [];
+	const scope = where === "project" ? { scope: where } : { sessionPath: "../source.jsonl" };
+	if (where) return { tools: [{ name: "session_query", input: { ...QUESTION, ...scope } }] };
+	if (last === "Hand off.") return { tools: [handoffCall({ notes: prose(NOTES_TOKENS), keep: ["NOTES.md"] })] };
 	return afterTool ? { text: "LOOKED-UP" } : undefined;
 }
 
 const DRAFT = /The draft is in the editor/;
+const REVIEW_KEY = "M-r";
 const SIDE = "/handoff --stay --writer none aside";
 /** What is typed, what the terminal then shows, and the commands before it, each with what it shows. */
 const FEATURES = {
 	"/handoff": ["/handoff carry on", DRAFT],
+	"--here": ["/handoff --here carry on", DRAFT],
+	"The tool, with `keep`": ["Hand off.", DRAFT],
+	"The review screen": [REVIEW_KEY, /The brief: /, [["/handoff carry on", DRAFT]]],
+	"The review screen, in place": [REVIEW_KEY, /The brief: /, [["/handoff --here carry on", DRAFT]]],
 	"--stay": ["/handoff --stay aside", /pi --session/],
 	"--cwd": ["/handoff --cwd ../elsewhere carry on", DRAFT],
 	"--out": ["/handoff --out HANDOFF.md carry on", /is in \S*\s*\S*HANDOFF/],
@@ -37,10 +44,15 @@ const FEATURES = {
 	"--settings": ["/handoff --settings", /Save for this project/],
 	"Import of a session": ["/handoff-import ../source.jsonl", /Imported from/],
 	"Import of Markdown": ["/handoff-import NOTES.md ", /Imported from/],
-	"First search": ["Look up by search", /LOOKED-UP/],
-	"First answer": ["Look up by answer", /LOOKED-UP/],
+	"First lookup": ["Look in the file", /LOOKED-UP/],
+	"First lookup in the project": ["Look in the project", /LOOKED-UP/],
 	"Starting a relay": ["/handoff-relay Work.", /stopped without handing off/],
 };
+
+function send(pi, typed) {
+	if (typed === "Hand off.") return pi.draft(typed);
+	return /^\/handoff(?!-relay)/.test(typed) ? pi.prompt(typed) : pi.say(typed);
+}
 
 /** Each interface resolves to the time of the last of `steps`, or to nothing if it cannot take them. */
 const INTERFACES = {
@@ -50,18 +62,19 @@ const INTERFACES = {
 		let result = {};
 		for (const [at, [typed, shown]] of steps.entries()) {
 			// The draft of the step before is in the editor.
-			if (at > 0) tui.keys("C-c");
-			tui.type(typed);
+			if (at > 0 && typed !== REVIEW_KEY) tui.keys("C-c");
+			if (typed !== REVIEW_KEY) tui.type(typed);
 			await sleep(500);
-			result = await measure(world, () => tui.sees(shown, tui.keys("Enter")));
+			result = await measure(world, () => tui.sees(shown, tui.keys(typed === REVIEW_KEY ? typed : "Enter")));
 		}
 		return result.localMs;
 	},
 	async RPC(world, args, steps) {
+		if (steps.at(-1)[0] === REVIEW_KEY) return undefined;
 		const pi = await startRpc(world, args);
 		let result = {};
 		for (const [typed] of steps) {
-			result = await measure(world, () => (/^\/handoff(?!-relay)/.test(typed) ? pi.prompt(typed) : pi.say(typed)));
+			result = await measure(world, () => send(pi, typed));
 		}
 		return result.localMs;
 	},

@@ -1,7 +1,7 @@
 /** This package's ways in, beside pi's `/compact`, each up to the first request of the work that follows. */
 import { handoffCall } from "../support/agents.ts";
 import { startRpc } from "../support/pi.ts";
-import { inWorld, measure, NOTES_TOKENS, printTable, prose, SUMMARY_TOKENS } from "./measure.ts";
+import { inWorld, measure, NOTES_TOKENS, notesFor, printTable, prose, SUMMARY_TOKENS } from "./measure.ts";
 
 const WARM_UP = "Where are we?";
 const OURS = "/handoff";
@@ -9,7 +9,7 @@ const THEIRS = "/compact";
 
 function script({ last, isWriter, isCompaction }) {
 	if (last === "Please hand off.") return { tools: [handoffCall({ notes: prose(NOTES_TOKENS) })] };
-	if (isWriter) return { text: prose(NOTES_TOKENS) };
+	if (isWriter) return notesFor({ last });
 	return isCompaction ? { text: prose(SUMMARY_TOKENS) } : undefined;
 }
 
@@ -17,6 +17,7 @@ function script({ last, isWriter, isCompaction }) {
 const WAYS = {
 	[THEIRS]: [{ packages: [] }, async (pi) => (await pi.call({ type: "compact" })).success && "Carry on."],
 	[OURS]: [{}, (pi) => pi.draft("/handoff carry on")],
+	"--here": [{}, (pi) => pi.draft("/handoff --here carry on")],
 	"--writer none": [{}, (pi) => pi.draft("/handoff --writer none carry on")],
 	// The threshold is moved down to 25,000 tokens, so that the next prompt brings up the offer.
 	Offer: [
@@ -29,9 +30,11 @@ const WAYS = {
 	Tool: [{}, (pi) => pi.draft("Please hand off.")],
 };
 
+const choose = ({ options }) => options.find((option) => /new session/.test(option));
+
 function run([options, act], text, isWarm) {
 	return inWorld({ script, ...options }, text, async (world, file) => {
-		const pi = await startRpc(world, ["--session", file, "--model", "scripted/main"], ({ options }) => options[0]);
+		const pi = await startRpc(world, ["--session", file, "--model", "scripted/main"], choose);
 		await pi.call({ type: "set_auto_compaction", enabled: false });
 		if (isWarm) await pi.say(WARM_UP);
 		await pi.call({ type: "set_auto_compaction", enabled: true });
@@ -59,7 +62,7 @@ export async function benchHandoffs(name, text) {
 			const figures = [cost, wait, cost + first.cost, wait + first.reading];
 			if (way === THEIRS) theirs = figures;
 			const cells = figures.map((figure, at) => {
-				const ratio = way === OURS && theirs[at] ? ` (${(theirs[at] / figure).toFixed(1)}x)` : "";
+				const ratio = way !== THEIRS && cost > 0 && theirs[at] ? ` (${(theirs[at] / figure).toFixed(1)}x)` : "";
 				return (at % 2 === 0 ? `$${figure.toFixed(3)}` : figure.toFixed(1)) + ratio;
 			});
 			rows.push([way, cache, uncached, cached, ...cells.slice(0, 2), first.uncached + first.cached, ...cells.slice(2)]);

@@ -4,9 +4,10 @@ import { join } from "node:path";
 import { inputCost } from "../support/meter.ts";
 import { createWorld, until } from "../support/world.ts";
 
-/** The lengths of model-written notes and of the same model's compaction summaries, in tokens. */
-export const NOTES_TOKENS = 331;
-export const SUMMARY_TOKENS = 1100;
+/** The mean sizes of model-written notes, of what they picked, and of the same model's summaries for pi, in tokens. */
+export const NOTES_TOKENS = 345;
+export const PICKED_TOKENS = 4000;
+export const SUMMARY_TOKENS = 1200;
 
 const PROBE = `import { renameSync, writeFileSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
@@ -23,6 +24,21 @@ export default (pi) => {
 };`;
 
 export const prose = (tokens) => `## Next Steps\n${"scripted text\n".repeat(tokens)}`.slice(0, tokens * 4);
+
+/** Notes that end by keeping the newest items that fit in `PICKED_TOKENS`. */
+export function notesFor({ last }) {
+	const list = last.match(/^<items>$[\s\S]*^<\/items>$/m)?.[0] ?? "";
+	const numbers = [];
+	let room = PICKED_TOKENS;
+	for (const [, number, size] of [...list.matchAll(/^(\d+) .*?[( ](\d+)\)(?: → .*)?$/gm)].reverse()) {
+		if (size > room || size < 300) continue;
+		room -= size;
+		numbers.push(number);
+	}
+	const line = `\nKeep: ${numbers.join(", ")}`;
+	return { text: prose(NOTES_TOKENS - line.length / 4) + line };
+}
+
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const sum = (requests, pick) => requests.reduce((total, request) => total + pick(request), 0);
 

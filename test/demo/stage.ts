@@ -3,33 +3,38 @@ import { generateSession } from "../support/generate.ts";
 import { writeSession } from "../support/sessions.ts";
 import { createWorld } from "../support/world.ts";
 
-const NOTES = `(Scripted notes: no real model is involved.)
+const NOTES = `## Critical Context
+- These notes are scripted: no real model is involved.
+- Half done: \`src/refund/\`. Every other module handles each item once.
+- Decided: results are kept per request. A global cache served stale totals.
 
-Every module done so far handles each item once. \`src/refund/\` is half done.
-Results are kept per request: a global cache was tried, and served stale totals.
-
-Next steps:
+## Next Steps
 1. Give the rest of \`src/refund/\` the same treatment, then run \`npm test\`.
 2. Show the user the plan before any schema change.`;
 
 const HELP = `(Scripted model.) I only know a few tricks:
 - End a message with "?", and I look it up in the earlier sessions.
-- \`/handoff --stay write the docs\` spins off a side session, and \`/handoff --next\` opens it.
 - \`/handoff --out HANDOFF.md\` writes the brief to a file.
 - "please hand off" has me hand off, and "fill the context" brings up the offer at auto-compaction.`;
 
-/** Leads a newcomer from a handoff to a lookup and on to a side session. */
+/** Leads a newcomer through a handoff and its review, a lookup, a handoff in place and a side task. */
 const GUIDE = `export default (pi) => {
 	function show(_event, ctx) {
 		const entries = ctx.sessionManager.getEntries();
+		const has = (type) => entries.some(({ customType }) => customType === type);
+		const isSent = (from) => entries.slice(from).some(({ message }) => message?.role === "user");
+		const inPlace = entries.findIndex(({ details }) => details?.isHere);
 		const steps = [
-			[entries.some(({ customType }) => customType === "handoff-record"), "/handoff finish the refund code"],
-			[entries.some(({ message }) => message?.role === "user"), "Enter, to send the draft"],
+			[has("handoff-record"), "/handoff finish the refund code"],
+			[has("handoff-struck") || isSent(0), "alt+r, then ↓, space to strike a part out, and esc"],
+			[isSent(0), "Enter, to send the draft"],
 			[entries.some(({ message }) => message?.toolName === "session_query"), "asking: What about vendor?"],
+			[inPlace >= 0, "/handoff --here now the tests"],
+			[isSent(inPlace), "Enter, to go on in this session"],
 			[entries.some(({ data }) => data?.isSide), "/handoff --stay write the docs"],
 		];
 		const [, next = "/handoff --status, --next or --settings"] = steps.find(([isDone]) => !isDone) ?? [];
-		ctx.ui.setStatus("demo", \`Demo with a scripted model. Try \${next}\`);
+		ctx.ui.setStatus("demo", \`Scripted demo. Try \${next}\`);
 	}
 	let timer;
 	pi.on("session_start", (event, ctx) => { timer = setInterval(show, 200, event, ctx); });
@@ -39,9 +44,10 @@ const GUIDE = `export default (pi) => {
 function script(request) {
 	const say = (text) => ({ text, chunkMs: 40 });
 	const call = (name, input) => ({ tools: [{ name, input }] });
-	if (request.isWriter || request.isCompaction) return say(NOTES);
-	if (request.last.startsWith("Question: ")) {
-		return say(`(Scripted reader.) One of the passages that I was given:\n\n> ${request.last.split("\n")[3]}`);
+	if (request.isCompaction) return say(NOTES);
+	if (request.isWriter) {
+		const files = request.last.match(/^\d+(?= file )/gm) ?? [];
+		return say(`${NOTES}\n\nKeep: ${files.slice(-2).join(", ")}`);
 	}
 	if (/^fill the context|NEXT-LOG\s*$/i.test(request.last) && request.total < 190_000) {
 		return call("bash", { command: "seq -f 'line %g of a long build log, scripted for the demo' 900; echo NEXT-LOG" });
@@ -50,7 +56,8 @@ function script(request) {
 	if (request.last.startsWith("#")) return say(HELP);
 	if (/hand (this |it )?off/i.test(request.last))
 		return call("handoff", { goal: "Finish the refund code", notes: NOTES });
-	return request.last.endsWith("?") ? call("session_query", { question: request.last }) : say(HELP);
+	if (!request.last.endsWith("?")) return say(HELP);
+	return call("session_query", { question: request.last, keywords: request.last.match(/\w+/g).at(-1) });
 }
 
 export async function startDemo() {
