@@ -11,7 +11,7 @@ import { formOf } from "./form.ts";
 
 const GOAL_TOKENS = 1000;
 /** The list's share of the record's budget, and of a condensed request, whose writer learns of most calls only there. */
-const LIST_SHARE = { besideContext: 0.15, condensed: 0.4 };
+const LIST_SHARE = { besideContext: 0.13, condensed: 0.4 };
 
 /** Who reads the brief. */
 const AUDIENCES = {
@@ -89,7 +89,7 @@ export class Ask {
 			list && tagged("items", list),
 			`Pause the work. ${audience ? AUDIENCES[audience] : FOR_AN_IMPORT} ${isUsersGoal ? USERS_GOAL : OTHER_GOAL}`,
 			tagged("goal", clip(maskAndStripEscapes(this.goal), GOAL_TOKENS)),
-			"Write the notes. Their reader also gets the user's messages, your last few replies, the names of changed files and the last six calls in short. All else is lost unless you state it or keep it. State names, values and commands exactly; do not point to them.",
+			"Write the notes. Their reader also gets the user's messages, your last reply, the names of changed files and the last six calls in short. All else is lost unless you state it or keep it. State names, values and commands exactly; do not point to them.",
 			template,
 			list &&
 				`End with one line such as "Keep: 24, 13", which names items above, most useful first: those that the next steps will edit, follow, quote or take values from, and no others. Each is copied whole with its command, and a file ${audience === "person" ? "is only named" : "as it is now"}, so do not retell them. There is room for ${room} tokens (sizes are in brackets). Of a large item you can keep parts: 13:40-120 for those lines, 31:"some words" for 40 lines from each place that holds them. Keep nothing that is outdated or belongs to finished work.`,

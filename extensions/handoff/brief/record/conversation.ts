@@ -6,7 +6,6 @@ import type { Entry, Page } from "./page.ts";
 
 /** Shares of the budget. `shortForms` is a part of `requests`. */
 const SHARE = { open: 0.3, lastReply: 0.6, requests: 0.3, shortForms: 0.8, questions: 0.1, plans: 0.35, notes: 0.15 };
-const REPLIES_SHARE = 0.18;
 const TOKENS = { shortForm: 70, bareAnswer: 4, choice: 75, question: 600, options: 120 };
 const CARRIED_TOKENS = { requests: 30_000, others: 20_000, eachMessage: 8000, storedFields: 15 };
 const NEWEST_REQUESTS = 5;
@@ -160,8 +159,8 @@ export function addPlansAndNotes(page: Page, messages: Message[], goal: string, 
 }
 
 /** Replies and extensions' messages, newest first. Each is whole or absent. */
-export function addReplies(page: Page, messages: Message[]): void {
-	const room = page.allow(REPLIES_SHARE);
+export function addReplies(page: Page, messages: Message[], share: number): void {
+	const room = page.allow(share);
 	const most = room.left;
 	const replies = messages.filter((each) => isReply(each) || (each.kind === "extension" && !isRequest(each)));
 	for (const reply of withoutRepeats(replies))

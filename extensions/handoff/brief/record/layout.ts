@@ -8,6 +8,8 @@ import type { Page } from "./page.ts";
 import type { Choice } from "./picks.ts";
 import { addState, type State } from "./state.ts";
 
+/** Shares for earlier replies. A writer can pick those that matter, so then they stop where the record is `fullAt`. */
+const REPLIES = { most: 0.18, least: 0.04, fullAt: 0.36 };
 /** No record reaches further back for its newest items. */
 const MOST_STEPS = 1000;
 /** What those get even beside a long conversation. */
@@ -33,8 +35,9 @@ export function layOut(page: Page, contents: Contents): string[] {
 	const calls = addLastCalls(page, steps, referenceOf);
 
 	const source = { ...contents, conversation };
+	const repliesShare = Math.max(REPLIES.least, Math.min(REPLIES.most, choice ? REPLIES.fullAt - page.used : 1));
 	const copies = addPicks(page, choice?.picks ?? [], source);
-	addReplies(page, conversation);
+	addReplies(page, conversation, repliesShare);
 	addCommands(page, facts.commands, [...calls.keys(), ...copies.map(({ step }) => step)]);
 	const unseen = steps.slice(-MOST_STEPS).filter(({ time }) => !choice || time > choice.time);
 	// The last calls have the short outputs whole already.
