@@ -5,7 +5,7 @@ import { startRpc } from "./support/pi.ts";
 import { reply, tool, user, writeSession } from "./support/sessions.ts";
 import { hasProgram, startTui } from "./support/tui.ts";
 
-const NOTES = `${"- A long note.\n".repeat(30)}\nKeep: 1`;
+const NOTES = `## Next Steps\n${"- A long note.\n".repeat(30)}\nKeep: 1`;
 const MODE = extension(`pi.registerCommand("careful", { handler: async () => {
 	pi.setActiveTools(["read", "bash", "handoff"]);
 	for (const type of ["grant", "goal-state"]) pi.appendEntry(type, 1);

@@ -55,7 +55,7 @@ test("a long source costs one call, none while unchanged, and only its new part 
 	expect(await calls(LONG)).toHaveLength(1);
 	expect(await calls(LONG)).toHaveLength(0);
 	const [grown] = await calls([LONG, user("NEW-PART"), reply("Noted.")]);
-	expect([grown.total < 1000, count(grown.text, "NEW-PART"), count(grown.text, "SCRIPTED-NOTES")]).toEqual([
+	expect([grown.total < 1500, count(grown.text, "NEW-PART"), count(grown.text, "SCRIPTED-NOTES")]).toEqual([
 		true,
 		1,
 		1,

@@ -118,10 +118,12 @@ test.each([
 	expect(requests.filter(({ isWriter }) => !isWriter)).toHaveLength(2);
 });
 
-test("a hold makes the tool return its reason, and a note joins the record", async () => {
+test("a hold keeps the tool's handoff in this session, with its reason, and a note joins the record", async () => {
 	const { pi, world, parent } = await started({ after: [DEPLOY] });
 	expect(await act(world, pi, "Hand off.", [handoffCall()])).toEqual([expect.stringContaining("A-DEPLOY-IS-RUNNING")]);
-	expect([(await pi.state()).sessionId, pi.notices()]).toEqual([parent.sessionId, []]);
+	await pi.notice(/happens in this session.*A-DEPLOY-IS-RUNNING/);
+	await pi.say(await until(() => pi.editorTexts()[0]));
+	expect((await pi.state()).sessionId).toBe(parent.sessionId);
 	await pi.prompt("/free");
 	expect((await pi.hop()).conversation).toMatch(/Dev server[\s\S]*PORT-5173 for command 1/);
 });
@@ -143,7 +145,7 @@ test.each([
 	expect([pi.editorTexts().length, requests.length]).toEqual(handsOff ? [1, 2] : [0, 1]);
 });
 
-test("on a hold an automatic handoff lets pi compact, and a side session is not held", async () => {
+test("on a hold an automatic handoff stays in this session, and a side session is not held", async () => {
 	const settings = { handoff: { onCompaction: "handoff" } };
 	const { pi, world, requests } = await open({
 		after: [DEPLOY],
@@ -152,7 +154,8 @@ test("on a hold an automatic handoff lets pi compact, and a side session is not 
 		settings,
 	});
 	await pi.say("WORK");
-	expect([requests.some(({ isCompaction }) => isCompaction), world.sessionFiles().length]).toEqual([true, 1]);
+	expect([requests.some(({ isCompaction }) => isCompaction), world.sessionFiles().length]).toEqual([false, 1]);
+	expect(requests.at(-1).conversation).toContain("SCRIPTED-NOTES");
 	await pi.prompt("/handoff --stay aside");
 	expect([world.sessionFiles().length, pi.dialogs()]).toEqual([2, []]);
 });
