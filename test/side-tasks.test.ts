@@ -115,3 +115,15 @@ test("pi --continue opens the parent after a look at the side session, and that 
 	await pi.notice(/has answered/);
 	expect(await continued()).toBe(path);
 });
+
+test("in another folder, pi --continue opens the successor that the user went to, and no unopened side session", async () => {
+	const { pi, world } = await started();
+	const elsewhere = { ...world, project: join(world.root, "elsewhere") };
+	mkdirSync(elsewhere.project);
+	const continued = async () => (await (await startRpc(elsewhere, ["--continue"])).state()).sessionFile;
+	const earlier = writeSession(elsewhere, "earlier", [user("Start."), reply("Started.")]);
+	await spinOff(pi, "--cwd ../elsewhere aside");
+	expect(await continued()).toBe(earlier);
+	await pi.draft("/handoff --cwd ../elsewhere port it");
+	expect(await continued()).toBe((await pi.state()).sessionFile);
+});

@@ -36,8 +36,6 @@ export function sideSession(pi: ExtensionAPI, ctx: ExtensionContext, cwd: string
 		async deliver(delivery) {
 			const { ctx, brief } = delivery;
 			const { path, id } = write(delivery, true);
-			// `pi --continue` opens the file that changed last, and that must not be one which nobody has opened.
-			utimesSync(path, 0, 0);
 			const content = takenNotice(brief, cwd);
 			pi.sendMessage({ customType: TAKEN_MESSAGE, content, display: false }, { triggerTurn: false });
 			// A long path is wrapped, and then hard to copy. pi finds an id only among this folder's usual sessions.
@@ -102,6 +100,8 @@ function prepareFile(
 			path,
 			[manager.getHeader(), ...manager.getEntries()].map((line) => `${JSON.stringify(line)}\n`).join(""),
 		);
+		// `pi --continue` opens the file that changed last, and that must not be one which nobody has opened.
+		utimesSync(path, 0, 0);
 		save(pi, "handoff-link", { id: delivery.brief.id, path, name: delivery.brief.name, isSide });
 		return { path, id: manager.getSessionId() };
 	};
