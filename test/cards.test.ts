@@ -47,7 +47,7 @@ describe.skipIf(!hasProgram("tmux"))("at 80x24", () => {
 		await again.sees(card);
 		again.keys("C-c");
 		await again.submit("/handoff --status");
-		await expect(again.sees(/Fix the dates\. +← you are here, after 1 handoff in place/)).resolves.toBe(true);
+		await expect(again.sees(/Fix the dates\. +← you are here\n └ \(1 handoff in this session\)/)).resolves.toBe(true);
 	});
 
 	test("a side task's answer is announced, picked first, and shown on the import's card", async () => {

@@ -127,7 +127,7 @@ function arrivalLines(arrival: Arrival, record: string): Line[] {
 		{ text: figures.filter(Boolean).join(" · "), color: "muted" },
 		{ label: kept.length > 1 ? `Kept (${kept.length})` : "Kept", text: kept.join(" · "), color: "muted" },
 		{ text: state.join(" · "), color: "muted" },
-		{ label: "Tools off (end the mode, or /handoff --tools)", text: turnedOff.join(", "), color: "warning" },
+		{ label: "Tools off (undo: /handoff --tools)", text: turnedOff.join(", "), color: "warning" },
 		{ label: "Last reply", text: card.lastReply, color: "customMessageText", showsEnd: true },
 	];
 }

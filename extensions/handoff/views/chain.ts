@@ -24,8 +24,9 @@ export function drawChain({ sessionManager }: ExtensionContext): string[] {
 	const lineage = openingOf(entries)?.facts.lineage ?? [];
 	const own = nameIn(entries) ?? firstRequestIn(entries) ?? `session ${tagOf({ id: sessionManager.getSessionId() })}`;
 	const inPlace = allOf(RECORD_MESSAGE, sessionManager.getBranch()).filter(({ isHere }) => isHere).length;
-	const mark = `  ← you are here${inPlace > 0 ? `, after ${counted(inPlace, "handoff")} in place` : ""}`;
-	let tree: Node = { label: own + mark, children: descendants(entries, file, LEVELS_SHOWN) };
+	const children = descendants(entries, file, LEVELS_SHOWN);
+	if (inPlace > 0) children.unshift({ label: `(${counted(inPlace, "handoff")} in this session)`, children: [] });
+	let tree: Node = { label: `${own}  ← you are here`, children };
 	/** The handoff that made the session at the top of the tree so far. */
 	let child = { id: openingOf(entries)?.id, path: file };
 
