@@ -5,7 +5,7 @@ import { relayAgent } from "./support/agents.ts";
 import { choose, gate, open } from "./support/fixtures.ts";
 import { runPrint, startRpc } from "./support/pi.ts";
 
-const MENTION = /relay in this folder was left unfinished.*--resume/;
+const MENTION = /folder has a relay that no pi is running.*--resume/;
 
 /** A relay whose third session has begun its first request. */
 async function running() {
@@ -107,7 +107,8 @@ test.each(["SIGKILL", "SIGTERM"])("a relay that finished before %s is not called
 	await pi.idle();
 	await pi.kill(signal);
 	const later = await startRpc(world);
-	expect(later.notices()).toEqual([]);
+	// Only a pi that shuts down can note that its relay had finished.
+	expect(later.notices()).toEqual(signal === "SIGKILL" ? [expect.not.stringContaining("interrupted")] : []);
 	expect(await later.told("/handoff-relay --status")).toEqual([expect.stringMatching(/^No relay is running/)]);
 	await later.prompt("/handoff-relay --resume");
 	await later.notice(/stopped without handing off/);
@@ -123,7 +124,7 @@ test("a relay that finished under pi -p is not mentioned, but one that was cut o
 	const next = gate(world, () => true);
 	await pi.prompt("One more thing.");
 	await next.reached();
-	await pi.kill();
+	await pi.kill("SIGTERM");
 	expect((await startRpc(world)).notices()).toEqual([expect.stringMatching(MENTION)]);
 });
 

@@ -104,7 +104,7 @@ export function relayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, w
 		const active = relays.active(ctx);
 		if (active) return relays.end(ctx, active, "turned off", true);
 		if (!sessionToResume(ctx.cwd)) return tell(ctx, "No relay is running.");
-		await relays.release(ctx.cwd, true);
+		await relays.release(ctx, true);
 		tell(ctx, "This folder's relay is discarded. Its sessions are kept.");
 	}
 

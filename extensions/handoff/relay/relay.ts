@@ -39,7 +39,9 @@ export function registerRelay(
 		if (handoffs.job || reason === "reload" || otherOwner(ctx.cwd)) return;
 
 		const isNews = reason === "startup" && ctx.hasUI && !registration?.wasMentioned && sessionToResume(ctx.cwd);
-		const state = relay ? `A relay is on here (${describeRelay(relay)})` : "A relay in this folder was left unfinished";
+		const state = relay
+			? `A relay is on here (${describeRelay(relay)})`
+			: "This folder has a relay that no pi is running";
 		if (relay || isNews) tell(ctx, `${state}. /handoff-relay --resume continues it, and --off ends it.`, "warning");
 		if (isNews) await register(ctx.cwd, { wasMentioned: true, pid: undefined });
 	}

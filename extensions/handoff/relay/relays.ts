@@ -6,7 +6,7 @@ import { type Relay, save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf } from "../../shared/text.ts";
 import { register, startOf } from "./registry.ts";
-import { describeRelay, latestRelay } from "./state.ts";
+import { describeRelay, hasAnswered, latestRelay } from "./state.ts";
 
 export const RELAY_DESCRIPTION = "Let agents hand a task on by themselves, within limits";
 
@@ -18,7 +18,6 @@ export class Relays {
 	readonly #pi: ExtensionAPI;
 	/** Whether this pi holds the folder's registration, or was refused it. */
 	#claim: "none" | "held" | "refused" = "none";
-	#started: string | undefined;
 	#hasJustEnded = false;
 
 	constructor(pi: ExtensionAPI) {
@@ -44,27 +43,22 @@ export class Relays {
 
 	/** Takes the folder for this session's relay. Resolves to the process id of another pi that has it. */
 	async claim(ctx: ExtensionContext): Promise<number | undefined> {
+		if (this.#claim === "held") return undefined;
 		const { sessionManager: manager } = ctx;
 		const parent = latestRelay(ctx)?.relay.step ? parentFile(manager) : undefined;
 		const sessions = [manager.getSessionFile(), parent].filter((path) => path !== undefined);
-		this.#started ??= startOf(process.pid);
-		const self = { pid: process.pid, started: this.#started };
+		const self = { pid: process.pid, started: startOf(process.pid) };
 		const owner = await register(ctx.cwd, { sessions, ...self, wasMentioned: false, wasDiscarded: false });
 		this.#claim = owner ? "refused" : "held";
 		return owner;
 	}
 
-	/** The agent has answered without handing off. If pi exits now, nothing was interrupted. */
-	async finish(ctx: ExtensionContext, relay: Relay): Promise<void> {
-		const state = describeRelay(relay);
-		tell(ctx, `The agent stopped without handing off (${state}). The relay stays on until /handoff-relay --off.`);
-		await register(ctx.cwd, { wasMentioned: true });
-	}
-
-	async release(cwd: string, wasDiscarded = false): Promise<void> {
+	/** A relay whose agent has finished is no news to the next pi. */
+	async release(ctx: ExtensionContext, wasDiscarded = false): Promise<void> {
 		const wasHeld = this.#claim === "held";
 		this.#claim = "none";
-		if (wasHeld || wasDiscarded) await register(cwd, { pid: undefined, wasDiscarded });
+		if (!wasHeld && !wasDiscarded) return;
+		await register(ctx.cwd, { pid: undefined, wasDiscarded, wasMentioned: hasAnswered(ctx) });
 	}
 
 	async turnOn(ctx: ExtensionContext, relay: Relay): Promise<void> {
@@ -83,7 +77,7 @@ export class Relays {
 		this.show(ctx);
 		const advice = `${isDiscarded ? "In this session, " : ""}/handoff-relay --resume continues it.`;
 		tell(ctx, `Relay stopped: ${reason} (${describeRelay(relay)}). ${advice}`, "warning");
-		this.release(ctx.cwd, isDiscarded).catch((error) => console.error(messageOf(error)));
+		this.release(ctx, isDiscarded).catch((error) => console.error(messageOf(error)));
 	}
 
 	show(ctx: ExtensionContext): void {

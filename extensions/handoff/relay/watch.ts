@@ -50,7 +50,7 @@ export function watchRelay(pi: ExtensionAPI, handoffs: Handoffs, relays: Relays)
 		if (toolResults.length > 0) sendNotices(pi, ctx);
 	});
 
-	pi.on("agent_settled", async ({ aborted }, ctx) => {
+	pi.on("agent_settled", ({ aborted }, ctx) => {
 		const [relay, isHeldUp] = [relays.active(ctx), wasHeldUp];
 		wasHeldUp = false;
 		if (!relay || aborted || handoffs.job) return;
@@ -65,12 +65,13 @@ export function watchRelay(pi: ExtensionAPI, handoffs: Handoffs, relays: Relays)
 			tell(ctx, `The relay waits for another extension before it hands off (${state}).`);
 			// Only a command can keep `pi -p` alive while the relay waits.
 			pi.sendUserMessage(`/${commandName(pi, RELAY_DESCRIPTION)} ${CLAIM_ARGUMENT}`, { expandPromptTemplates: true });
-		} else await relays.finish(ctx, relay);
+		} else
+			tell(ctx, `The agent stopped without handing off (${state}). The relay stays on until /handoff-relay --off.`);
 	});
 
 	pi.on("session_shutdown", async (_event, ctx) => {
 		ctx.ui.setStatus("handoff-relay", undefined);
 		// Between two of a relay's sessions, the folder stays this pi's.
-		if (handoffs.phase !== "crossing") await relays.release(ctx.cwd);
+		if (handoffs.phase !== "crossing") await relays.release(ctx);
 	});
 }
