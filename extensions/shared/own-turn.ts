@@ -19,9 +19,6 @@ import type { AgentMessage } from "./steps.ts";
 import { TRIGGER_MESSAGE } from "./stored.ts";
 import { lowerThinking, thinkingRoom } from "./thinking.ts";
 
-/** Each extension has its own copy of this module, so a new turn announces itself on pi's bus. */
-const STARTED_EVENT = "handoff:own-turn";
-
 export interface OwnTurn {
 	/**
 	 * Builds the request from the messages that every `context` handler has let through. `material` is what those
@@ -30,7 +27,7 @@ export interface OwnTurn {
 	request: (messages: AgentMessage[], attempt: Attempts, material?: string) => AgentMessage[] | undefined;
 	/** Text from outside the session. It is logged as a hidden message, so that redactions reach it. Needs an idle pi. */
 	material?: string;
-	form?: Form;
+	form: Form;
 	/** Whether a retry would get another request than the last, which is then worth trying if that one is refused. */
 	hasFallback?: () => boolean;
 	/** The thinking level to ask for, or nothing for the session's own. By default it is the lowest. */
@@ -57,8 +54,8 @@ export function standaloneRequest(system: string, text: string): AgentMessage[] 
 	];
 }
 
-/** The turns under way, which need to see their triggers. */
-const underWay = new WeakSet<ExtensionAPI>();
+/** The turn under way, as the function that ends it. An automatic handoff may take the place of an import's. */
+const underWay = new WeakMap<ExtensionAPI, () => void>();
 
 export function isOwnTurnUnderWay(pi: ExtensionAPI): boolean {
 	return underWay.has(pi);
@@ -91,8 +88,8 @@ function standIn(ctx: ExtensionContext): AssistantMessage["content"] {
 
 /** Takes the next request of the run that is going, or else starts a run. Aborting that run cancels the turn. */
 export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnTurn): void {
-	pi.events.emit(STARTED_EVENT, undefined);
-	underWay.add(pi);
+	underWay.get(pi)?.();
+	underWay.set(pi, () => void end(new Error("a handoff took the turn")));
 	const trigger = {
 		customType: TRIGGER_MESSAGE,
 		content: turn.material ?? "(A handoff was started here.)",
@@ -144,7 +141,6 @@ export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnT
 	}
 
 	const hooks = [
-		pi.events.on(STARTED_EVENT, () => void end(new Error("a handoff took the turn"))),
 		pi.on("turn_start", () => chooseThinking()),
 		// This event comes after every extension's `context` handler, and after pi has read the thinking level.
 		pi.on("context_with_system", ({ messages }, { model }) => {
