@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { extension, gate, open, started } from "./support/fixtures.ts";
 import { generateSession } from "./support/generate.ts";
+import { LOCAL } from "./support/llama.ts";
 import { startRpc } from "./support/pi.ts";
 import { assistant, reply, user, writeSession } from "./support/sessions.ts";
 import { until } from "./support/world.ts";
@@ -16,6 +17,21 @@ const effortOf = ({ body }) => body.output_config?.effort ?? "off";
 async function writerRequest({ pi, requests }) {
 	await pi.draft("/handoff go on");
 	return requests.at(-1);
+}
+
+async function isFullOnResume(options, usage, minutes, id = "main") {
+	const last = { ...reply("Done."), model: id, usage: { ...assistant([]).usage, ...usage, totalTokens: 64_000 } };
+	const items = [
+		LONG,
+		user("Next."),
+		{ type: "message", message: { ...last, timestamp: Date.now() - minutes * 60_000 } },
+	];
+	const { pi, world } = await open(options);
+	await pi.say("Hello.");
+	const system = (await pi.call({ type: "get_messages" })).data.messages.find(({ role }) => role === "system");
+	const file = writeSession(world, "old", [system, items]);
+	const resumed = await startRpc(world, ["--session", file, "--model", `scripted/${id}`]);
+	return isFull(await writerRequest({ pi: resumed, requests: world.requests }));
 }
 
 const toggled = (hook) =>
@@ -44,28 +60,23 @@ test.each([
 	["came 20 minutes ago", { input: 500, cacheRead: 63_500 }, 20, "gpt-5.5", false],
 	["came 20 minutes ago from a later OpenAI model", { input: 500, cacheRead: 63_500 }, 20, "gpt-5.10", true],
 ])("a resumed session whose last reply %s", async (_name, usage, minutes, id, expected) => {
-	const last = { ...reply("Done."), model: id, usage: { ...assistant([]).usage, ...usage, totalTokens: 64_000 } };
-	const items = [
-		LONG,
-		user("Next."),
-		{ type: "message", message: { ...last, timestamp: Date.now() - minutes * 60_000 } },
-	];
-	const { pi, world } = await open({ api: "openai-completions", model: { id, promptCache: undefined } });
-	await pi.say("Hello.");
-	const system = (await pi.call({ type: "get_messages" })).data.messages.find(({ role }) => role === "system");
-	const resumed = await startRpc(world, [
-		"--session",
-		writeSession(world, "old", [system, items]),
-		"--model",
-		`scripted/${id}`,
-	]);
-	expect(isFull(await writerRequest({ pi: resumed, requests: world.requests }))).toBe(expected);
+	const options = { api: "openai-completions", model: { id, promptCache: undefined } };
+	expect(await isFullOnResume(options, usage, minutes, id)).toBe(expected);
 });
 
 test("a local server, which charges nothing and reports no cache, keeps its prefix", async () => {
 	const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 	const opened = await started({ items: LONG, api: "openai-completions", model: { cost } });
 	expect([opened.requests[0].usage.cacheRead, isFull(await writerRequest(opened))]).toEqual([0, true]);
+});
+
+test.each([
+	["reports its cache", { cacheRead: 63_500 }, 20, true],
+	["reports its cache", { cacheRead: 63_500 }, 600, false],
+	["reports none", { input: 63_500 }, 20, false],
+	["reports writes, as a proxy for a hosted model does,", { cacheRead: 63_000, cacheWrite: 500 }, 20, false],
+])("a local server that %s (%j), after %i minutes, is warm: %s", async (_name, usage, minutes, expected) => {
+	expect(await isFullOnResume(LOCAL, usage, minutes)).toBe(expected);
 });
 
 test("cold notes get no long think, warm ones keep the level, and the work always does", async () => {

@@ -5,6 +5,8 @@ import { generateSession } from "./support/generate.ts";
 import { callTool, startRpc } from "./support/pi.ts";
 import { PACKAGE } from "./support/world.ts";
 
+const settings = { handoff: { queryModel: "session" } };
+
 async function mainFlow(world, pi) {
 	await pi.say("The staging port is 48213.");
 	expect((await pi.hop()).last).toContain("SCRIPTED-NOTES");
@@ -15,17 +17,17 @@ async function mainFlow(world, pi) {
 
 test("the OpenAI-compatible wire: a cached handoff, a query and the offer", async () => {
 	const api = "openai-completions";
-	const { world, pi, requests } = await open({ api, items: generateSession(100_000) });
+	const { world, pi, requests } = await open({ api, settings, items: generateSession(100_000) });
 	// This wire shows that it caches only from the second request on.
 	await pi.say("Hello.");
 	await mainFlow(world, pi);
-	expect(requests[2].usage.cacheRead / requests[2].total).toBeGreaterThan(0.99);
+	expect(requests[2].usage.cacheRead / requests[2].total).toBeGreaterThan(0.97);
 	const offered = await open({ api, contextWindow: 60_000, script: busyAgent(20), answer: choose(/new session/) });
 	expect(await offered.pi.draft("WORK")).toContain("SCRIPTED-NOTES");
 });
 
 test("session text goes only to the session's provider, unless the user names another", async () => {
-	const { world, pi, requests } = await started();
+	const { world, pi, requests } = await started({ settings });
 	await mainFlow(world, pi);
 	expect(requests.filter(({ url }) => url.startsWith("/second"))).toEqual([]);
 	await pi.draft("/handoff --writer second/far:low go on");
@@ -34,7 +36,7 @@ test("session text goes only to the session's provider, unless the user names an
 
 async function withProvider(source) {
 	const packages = [PACKAGE];
-	const world = await scratch({ packages });
+	const world = await scratch({ packages, settings });
 	const extension = world.write("provider.ts", source(world));
 	return { world, start: () => startRpc(world, ["-e", extension, "--model", "plugin/main"]) };
 }

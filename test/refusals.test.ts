@@ -1,8 +1,9 @@
 /** Providers that refuse a request for its shape or for an image, and one that is not ready at first. */
 import { expect, test } from "vitest";
 import { bash, busyAgent, handoffCall } from "./support/agents.ts";
-import { extension, IMAGE, open, scratch, started } from "./support/fixtures.ts";
+import { extension, gate, IMAGE, open, scratch, started } from "./support/fixtures.ts";
 import { generateSession } from "./support/generate.ts";
+import { LOCAL } from "./support/llama.ts";
 import { runPrint, startRpc } from "./support/pi.ts";
 import { reply, tool, user, writeSession } from "./support/sessions.ts";
 
@@ -27,8 +28,8 @@ test("roles alternate through an import, the notes and a successor with an image
 	expect([first.last.includes("SCRIPTED-NOTES"), second.usage.cacheRead]).toEqual([true, first.total]);
 });
 
-test("roles alternate in a handoff in the middle of a run", async () => {
-	const settings = { handoff: { onCompaction: "handoff" } };
+test.each(["new", "here"])("roles alternate in a handoff in the middle of a run, to %s", async (destination) => {
+	const settings = { handoff: { onCompaction: "handoff", destination } };
 	const world = await scratch({ api, contextWindow: 60_000, settings, script: strict(busyAgent(20)) });
 	expect((await runPrint(world, ["WORK"])).stdout).toBe("Done.");
 	expect([failures(world.requests), world.requests.some(({ isWriter }) => isWriter)]).toEqual([[], true]);
@@ -42,16 +43,28 @@ test("roles alternate in a relay, with its notices after tool results", async ()
 	expect([failures(world.requests), calls, world.sessionFiles().length]).toEqual([[], [], 2]);
 });
 
+test("on a local server, a prompt that is still unanswered goes out with the ask, as a tool's result", async () => {
+	const { pi, world, requests } = await started({ ...LOCAL, script: strict() });
+	await pi.say("Hello.");
+	gate(world, () => true).release({ status: 401, message: "not now" });
+	await pi.say("UNANSWERED");
+	await pi.draft("/handoff go on");
+	expect([rolesOf(requests.at(-1)), requests.at(-1).last]).toEqual([
+		"system user assistant user assistant tool",
+		expect.stringMatching(/UNANSWERED[\s\S]*<goal>/),
+	]);
+});
+
 test.each([400, 500])("a whole context that is refused with a %i is tried condensed", async (status) => {
 	const script = refusing(({ isWriter, body }) => isWriter && body.tools?.length > 0, undefined, status);
 	const { pi } = await started({ script });
 	expect(await pi.draft("/handoff go on")).toContain("SCRIPTED-NOTES");
 });
 
-test("a handoff gets past an image that is refused, and the successor works", async () => {
+test.each(["--new", "--here"])("%s gets past an image that is refused, and the successor works", async (flag) => {
 	const { pi, requests } = await started({ script: refusing(hasImage) });
 	await pi.say("What is this?", { images: [IMAGE] });
-	await pi.hop();
+	await pi.hop(`/handoff ${flag} go on`);
 	expect([requests.at(-1).failed, requests.at(-1).text]).toEqual([
 		undefined,
 		expect.stringContaining("provider refused it"),

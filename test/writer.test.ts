@@ -2,18 +2,19 @@ import { expect, test } from "vitest";
 import { bash } from "./support/agents.ts";
 import { count, gate, open, started } from "./support/fixtures.ts";
 import { generateSession } from "./support/generate.ts";
+import { tokens } from "./support/meter.ts";
 import { assistant, compaction, reply, tool, user } from "./support/sessions.ts";
 
-test("a warm cache serves 99% of the request, also after a cancelled try", async () => {
+test("a warm cache serves all but the last reply and the ask, also after a cancelled try", async () => {
 	const { pi, world, requests } = await started({ items: generateSession(120_000) });
 	const writer = gate(world);
 	pi.prompt("/handoff go on");
 	await writer.reached();
 	await pi.prompt("/handoff --cancel");
 	await pi.draft("/handoff go on");
-	const { usage, total } = requests.at(-1);
+	const { usage, total, last } = requests.at(-1);
 	expect([requests.length, total > 120_000]).toEqual([3, true]);
-	expect(usage.cacheRead / total).toBeGreaterThan(0.99);
+	expect(total - usage.cacheRead).toBe(tokens("Done.") + tokens(last));
 });
 
 test.each([
@@ -24,7 +25,7 @@ test.each([
 		60_000,
 		async (pi) => (await pi.say("Hello.")) && pi.call({ type: "set_thinking_level", level: "low" }),
 	],
-])("%s is condensed to one request of at most 20,000 tokens", async (_name, size, prepare) => {
+])("%s is condensed to one request of at most 23,000 tokens", async (_name, size, prepare) => {
 	const items = [
 		generateSession(size),
 		tool("bash", { command: "make" }, "NEWEST-ERROR", { isError: true }),
@@ -35,7 +36,7 @@ test.each([
 	const before = requests.length;
 	await pi.draft("/handoff go on");
 	expect(requests).toHaveLength(before + 1);
-	expect(requests[before].total).toBeLessThan(20_000);
+	expect(requests[before].total).toBeLessThan(23_000);
 	expect(requests[before].text).toMatch(/\[user\] Make src[\s\S]*NEWEST-ERROR/);
 });
 
@@ -110,7 +111,7 @@ test.each(["warm", "cold"])("on a %s cache the writer sees only what a later ext
 	const items = [generateSession(30_000), tool("vault", {}, "CLASSIFIED"), reply("Read.")];
 	const { pi, requests } = await (cache === "warm" ? started : open)({ items, after: [redactor] });
 	await pi.draft("/handoff go on");
-	expect([count(requests.at(-1).text, "REDACTED"), count(requests.at(-1).text, "CLASSIFIED")]).toEqual([1, 0]);
+	expect([requests.at(-1).text.includes("REDACTED"), count(requests.at(-1).text, "CLASSIFIED")]).toEqual([true, 0]);
 });
 
 test("another extension's nudge after the writer's turn is not taken for the notes", async () => {

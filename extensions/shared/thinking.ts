@@ -21,6 +21,8 @@ export function thinkingBudget(pi: ExtensionAPI, model: Model<Api>, level: Model
 
 /** The output that thinking may take, beside the reply. */
 export function thinkingRoom(pi: ExtensionAPI, model: Model<Api>, level: ModelThinkingLevel): number {
+	// A virtual model's router chooses the real model and its level later.
+	if (model.api === "pi-virtual") return LONG_THINK;
 	if (level === "off") return 0;
 	return thinkingBudget(pi, model, level) || (["minimal", "low", "medium"].includes(level) ? SHORT_THINK : LONG_THINK);
 }
