@@ -20,7 +20,8 @@ const wasAborted = (pi) => pi.events.some(({ type, aborted }) => type === "agent
 function tirelessAgent(steps) {
 	const work = busyAgent(steps);
 	return (request) => {
-		const isResumed = !request.isCompaction && /Record of this session|A relay is on/.test(request.last);
+		const isResumed =
+			!request.isCompaction && /Record of this session|A relay is on|Carry on with the work/.test(request.last);
 		return request.isWriter ? undefined : work(isResumed ? { last: "WORK" } : request);
 	};
 }
@@ -103,6 +104,18 @@ test.each([
 	expect(requests.some(({ failed }) => failed)).toBe(false);
 	expect(count(requests.at(-1).text, "never edit the Makefile")).toBe(1);
 	expect(pi.notices()).toEqual(handoff.onCompaction ? hops.map(() => "HEARD") : []);
+});
+
+test("a queued follow-up still waits for the work to end", async () => {
+	const settings = { handoff: { onCompaction: "handoff", destination: "here" } };
+	const { pi, world, requests } = await open({ ...SMALL, script: tirelessAgent(8), settings });
+	const run = gate(world, ({ last }) => last.includes("step 2 line"));
+	const finished = pi.say("WORK");
+	await run.reached();
+	await pi.prompt("QUEUED", { streamingBehavior: "followUp" });
+	run.release(busyAgent(1)({ last: "WORK" }));
+	await finished;
+	expect(requests.at(-1).conversation).toMatch(/Record of this session[\s\S]*ALL-DONE\nQUEUED$/);
 });
 
 test("another extension's compaction does not displace the brief", async () => {

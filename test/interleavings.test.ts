@@ -40,6 +40,7 @@ test.each(plans.map((plan, at) => [at, plan]))("interleaving %i", async (at, pla
 	};
 	const { pi, world } = await open({
 		contextWindow: 60_000,
+		model: { maxTokens: 50_000 },
 		script,
 		after: [MEDDLER],
 		settings: { handoff: { destination: at % 2 ? "here" : "new" } },

@@ -94,7 +94,7 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 		tui.keys("C-c");
 		await tui.sees(/cleared\. \/handoff --resume brings it back/);
 		await tui.submit("/handoff --resume");
-		await tui.sees(/draft is in the editor[\s\S]*SCRIPTED-NOTES/);
+		await tui.sees(/SCRIPTED-NOTES[\s\S]*draft is in the editor/);
 		tui.keys("Enter");
 		expect((await until(() => requests[1])).last).toMatch(/# fix the lexer[\s\S]*SCRIPTED-NOTES/);
 	});
@@ -142,7 +142,7 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 	test("the card shows a long goal in any script above a full editor, within the terminal's width", async () => {
 		const notes = Array.from({ length: 30 }, (_, line) => `- note ${line}`).join("\n");
 		const items = [{ type: "session_info", name: "名前".repeat(40) }, user("Start."), reply("返事です。".repeat(200))];
-		const { tui } = await terminal({ size: [80, 24], items, script: () => ({ text: notes }) });
+		const { tui } = await terminal({ size: [80, 24], items, script: () => ({ text: `## Notes\n${notes}` }) });
 		await tui.submit(`/handoff ${"차트의 색상을 고치기 👩‍💻 ".repeat(12)}`);
 		await expect(
 			tui.sees(/Handoff from "名前.*… · ctrl\+o shows all\n Goal: 차트의.*\n.*…\n.*hop 1\n Last reply: …/),
@@ -171,6 +171,8 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 		await tui.submit("WORK");
 		await tui.sees(/Context is \d+% full/);
 		tui.keys("Down", "Enter");
+		await tui.sees(/draft is in the editor/);
+		tui.keys("Enter");
 		const { last } = await until(() => requests.find((request) => request.last.includes("Parent session")));
 		expect(last).toMatch(/\n\[extension, not the user\] yes, push$/);
 	});
@@ -183,6 +185,7 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 		const writer = gate(world);
 		await tui.submit("/handoff go on");
 		await tui.sees(/writing the notes[\s\S]*OWN-FOOTER/);
+		world.provider.script = () => ({ status: 401, message: "bad key" });
 		writer.release({ status: 401, message: "bad key" });
 		await expect(tui.sees(/Handoff failed.*\n.*--writer none needs no model\.\n─[\s\S]*OWN-FOOTER/)).resolves.toBe(
 			true,

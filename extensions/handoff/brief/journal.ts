@@ -72,7 +72,8 @@ export function waitingArrival(ctx: ExtensionContext): Arrival | undefined {
 export function isFreshSuccessor(ctx: ExtensionContext): boolean {
 	const isReply = (entry: SessionEntry): boolean => {
 		const message = entry.type === "message" ? entry.message : undefined;
-		return message?.role === "assistant" && message.stopReason !== "error" && message.stopReason !== "aborted";
+		if (message?.role !== "assistant" || !message.content?.length) return false;
+		return message.stopReason !== "error" && message.stopReason !== "aborted";
 	};
 	return arrivalBefore(ctx, isReply) !== undefined;
 }

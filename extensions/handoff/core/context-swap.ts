@@ -16,6 +16,8 @@ import { type Arrival, dataOf, FORMAT_VERSION, RECORD_MESSAGE } from "../../shar
 import { canCompact, isOverThreshold } from "./compaction.ts";
 import { runEmpty } from "./run.ts";
 
+const CARRY_ON = { customType: "handoff-carry-on", content: "Carry on with the work under way.", display: false };
+
 export interface Replacement {
 	summary: string;
 	details: Arrival;
@@ -60,6 +62,8 @@ export class ContextSwap {
 			resolve();
 			await this.#decided.promise;
 			if (!this.#pending) return hasWork ? { continue: true } : undefined;
+			// The turn has left no call to answer, so pi would take a queued follow-up before the work is done.
+			if (event.context.pendingMessages.length > 0) this.#pi.sendMessage(CARRY_ON);
 			const messages = event.context.contextMessages;
 			const isHookNext = isOverThreshold(this.#pi, ctx, messages) && canCompact(this.#pi, ctx, messages);
 			return { ...(!isHookNext && this.#atBoundary(event)), continue: true };

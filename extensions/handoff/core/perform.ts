@@ -144,8 +144,8 @@ async function prepare({ job, here, participants }: Handoff, ctx: ExtensionConte
 	const { plan, signal } = job;
 	const attachments: Attachment[] = [];
 	const waitFor = (what: string): void => job.enter("waiting", what);
-	const stayHere = (): void => {
-		Object.assign(plan, { destination: here, omit: undefined });
+	const stayHere = (heldBy: string): void => {
+		Object.assign(plan, { destination: here, omit: undefined, heldBy });
 	};
 	job.enter("writing");
 	for (const participant of participants) {

@@ -53,6 +53,8 @@ export interface Plan
 	/** What to do about a run that is going: let it answer, end it after this turn, or take it over where it stands. */
 	timing: "after the run" | "after this turn" | "now";
 	inFlight: boolean;
+	/** Why a participant made it a handoff in place. */
+	heldBy?: string;
 }
 
 /** Where a brief goes. Whatever can be checked is checked when the destination is made, before any money is spent. */
@@ -107,7 +109,7 @@ export interface Preparation {
 	/** Shows what the handoff waits for, and gives input back to the session meanwhile. */
 	waitFor: (what: string) => void;
 	/** Makes it a handoff in place, which cuts nothing off. */
-	stayHere: () => void;
+	stayHere: (reason: string) => void;
 }
 
 export interface Participant {

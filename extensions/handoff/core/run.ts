@@ -55,6 +55,13 @@ export function runEmpty(pi: ExtensionAPI): Promise<void> {
 	return new Promise((resolve) => {
 		const hooks = [
 			pi.on("turn_start", (_event, ctx) => abortRun(pi, ctx)),
+			// The terminal would say "Operation aborted".
+			pi.on("message_end", ({ message }) =>
+				message.role === "assistant"
+					? { message: { ...message, stopReason: "stop", errorMessage: undefined } }
+					: undefined,
+			),
+			pi.on("turn_end", ({ entries, messageEntryId }) => ({ entries: [...entries, withdraw(messageEntryId)] })),
 			pi.on("agent_settled", () => {
 				for (const off of hooks) off();
 				resolve();

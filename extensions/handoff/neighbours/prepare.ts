@@ -92,7 +92,7 @@ export function prepareNeighbours(pi: ExtensionAPI, isInRelay: (ctx: ExtensionCo
 		if (!plan.isByUser || !ctx.hasUI) {
 			if (!canStay) throw new Error(cause);
 			tell(ctx, `The handoff happens in this session, so that nothing is cut off: ${hold}`);
-			stayHere();
+			stayHere(hold);
 			return attachments;
 		}
 
@@ -103,7 +103,7 @@ export function prepareNeighbours(pi: ExtensionAPI, isInRelay: (ctx: ExtensionCo
 			options.filter((option) => option !== false),
 			{ signal },
 		);
-		if (choice === CHOICES.here) stayHere();
+		if (choice === CHOICES.here) stayHere(hold);
 		if (choice === CHOICES.here || choice === CHOICES.now) return attachments;
 		if (choice !== CHOICES.wait) throw new Cancelled();
 		waitFor(`another extension: ${hold}`);

@@ -55,7 +55,9 @@ export function registerHandoffTool(pi: ExtensionAPI, handoffs: Handoffs, relayL
 				const keep = paths && (await readToKeep(ctx, paths));
 				const job = await handoffs.start(ctx, { origin: "tool", destination, goal, notes: notes?.trim(), keep, start });
 				await job.takenOver;
-				return result("The handoff follows this turn. End your turn.", true);
+				const { heldBy } = job.plan;
+				const where = heldBy ? `, in this session, so that nothing is cut off: ${heldBy}` : ".";
+				return result(`The handoff follows this turn${where} End your turn.`, true);
 			} catch (error) {
 				if (error instanceof Busy) return result("A handoff is already under way. End your turn.", true);
 				// An agent that does not take no for an answer would loop for ever.
