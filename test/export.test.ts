@@ -69,7 +69,7 @@ test("Markdown that fits the window is refused once it does not fit beside the c
 	expect(requests).toHaveLength(2);
 });
 
-test("an export starts with its goal, holds no session's path, and imports, as does one of 0.2.0", async () => {
+test("an export starts with its goal, holds no session path or markup, and imports, as does one of 0.2.0", async () => {
 	const { pi, world, parent } = await started();
 	await pi.hop();
 	await pi.prompt(`/handoff-import ${writeSession(world, "other", [user("OTHER-WORK"), reply("Found it.")])}`);
@@ -79,6 +79,7 @@ test("an export starts with its goal, holds no session's path, and imports, as d
 	const text = readFileSync(join(world.project, "HANDOFF.md"), "utf8");
 	expect(text).toMatch(/^# finish the parser[\s\S]*OTHER-WORK[\s\S]*data\.jsonl/);
 	expect(text).not.toContain(world.sessions);
+	expect(text).not.toMatch(/<[!/]|session_query/);
 
 	world.write("project/old.md", "<!-- pi-handoff brief, format 1 -->\n# OLD-GOAL\n\n# Notes\nOLD-NOTES\n");
 	const reader = await startRpc(world);
