@@ -19,7 +19,7 @@ test("each bad setting gets one warning that names it, and the default", async (
 	};
 	const { pi, requests } = await started({ settings: { handoff } });
 	await pi.hop();
-	expect(await askOf(pi, requests)).toContain("At most 180 words");
+	expect(await askOf(pi, requests)).toContain("At most 200 words");
 	expect(pi.notices().filter((notice) => notice.startsWith("Setting"))).toEqual([
 		expect.stringMatching(/handoff\.onCompaction must be .* not "always"/),
 		expect.stringMatching(/handoff\.offerSeconds must be a number/),
@@ -55,7 +55,7 @@ test.each([
 	world.write("agent/handoff/default.md", "FROM-HOME");
 	const pi = await startRpc(world, [flag]);
 	await pi.say("Hello.");
-	expect(await askOf(pi, world.requests)).toContain(`excerpts.\n\n${expected}\n\nReply with`);
+	expect(await askOf(pi, world.requests)).toContain(`.\n\n${expected}\n\nReply with`);
 });
 
 test("a template that cannot be used is refused with its file and the cause", async () => {
