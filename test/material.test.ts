@@ -139,7 +139,7 @@ test("an import is picked whole, and the files that it changed are not called on
 	const side = [user("Check."), tool("write", { path: "tax.ts", content: "" }), reply(lines("finding", 400))];
 	await pi.prompt(`/handoff-import ${world.write("side.jsonl", sessionText(side, { cwd: world.project }))}`);
 	await pi.say("Read it.");
-	world.provider.script = picking(/not the user The user imported/);
+	world.provider.script = picking(/handoff-import The user imported/);
 	const { conversation } = await pi.hop();
 	expect(count(conversation, "finding line")).toBe(400);
 	expect(section(conversation, "Files")).toMatch(/changed[^\n]*tax\.ts\s*$/);

@@ -28,7 +28,7 @@ export interface Choice {
 
 /** A `cd` that starts each command would make them all look alike. */
 export function titleOf({ label, subject, text }: Copied, most = PART_TOKENS.most): string {
-	return `${label.split(",")[0]} ${startOf(subject?.replace(/^cd \S+ && /, "") ?? text, most)}`;
+	return `${label.replace("not the user, ", "").split(",")[0]} ${startOf(subject?.replace(/^cd \S+ && /, "") ?? text, most)}`;
 }
 
 function startOf(text: string, most: number): string {
