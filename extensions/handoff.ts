@@ -27,6 +27,7 @@ import { registerHint } from "./handoff/views/hint.ts";
 import { showProgress } from "./handoff/views/progress.ts";
 import { versionProblem } from "./shared/pi-version.ts";
 import { reportBadSettings, watchSettings } from "./shared/settings.ts";
+import { hideStandIns } from "./shared/stand-in.ts";
 import { tell } from "./shared/tell.ts";
 import { watchTrust } from "./shared/trust.ts";
 
@@ -79,6 +80,7 @@ export default function handoff(pi: ExtensionAPI): void {
 	registerHandoffTool(pi, handoffs, relayLine);
 	registerThresholds(pi, handoffs, isInRelay);
 	registerCards(pi);
+	hideStandIns(pi);
 	registerHint(pi);
 	// Last, since our other hooks have to see each message apart.
 	mendRequests(pi);

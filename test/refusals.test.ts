@@ -96,7 +96,7 @@ test("after /tree to any entry of a successor, no tool result is sent without it
 		await pi.prompt(`/to ${id}`);
 		await pi.say("Go on.");
 	}
-	expect(requests.slice(before).map(rolesOf).join()).not.toContain("tool");
+	expect(requests.slice(before).map(rolesOf).join()).not.toMatch(/tool|assistant assistant/);
 });
 
 test("a successor gets its model from a provider whose credentials take a moment", async () => {

@@ -1,10 +1,11 @@
 /** Small local models ramble, think aloud and chat. None of that may pass for notes. */
 import { expect, test } from "vitest";
 import { formOf } from "../extensions/handoff/brief/notes/form.ts";
-import { count, extension, gate, open, started } from "./support/fixtures.ts";
+import { count, extension, gate, open, scratch, started } from "./support/fixtures.ts";
 import { generateSession } from "./support/generate.ts";
 import { NOTES } from "./support/provider.ts";
 import { writeSession } from "./support/sessions.ts";
+import { hasProgram, startTui } from "./support/tui.ts";
 
 const HEADED = "At most 200 words:\n\n## Critical Context\n\n## Next Steps";
 const FREE = "Say in a few bullets where the work stands.";
@@ -91,3 +92,16 @@ test.each([
 		expect([requests.length, seen.length > 1, new Set(seen)]).toEqual([3, true, new Set(["last: Fixed the parser."])]);
 	},
 );
+
+test.skipIf(!hasProgram("tmux"))("the terminal does not show that reply twice, also after a reload", async () => {
+	const world = await scratch({ script: ({ isWriter }) => (isWriter ? undefined : { text: "Fixed the parser." }) });
+	const tui = await startTui(world);
+	await tui.submit("Fix it.");
+	await tui.sees(/Fixed the parser/);
+	await tui.submit("/handoff --out brief.md");
+	await tui.sees(/Notes were written here[\s\S]*brief\.md/);
+	expect(count(tui.screen(), "Fixed the parser")).toBe(1);
+	await tui.submit("/reload");
+	await tui.sees(/Reloaded/);
+	expect(count(tui.screen(), "Fixed the parser")).toBe(1);
+});

@@ -1,6 +1,7 @@
 /** Keeps what this package adds to a session from making a request that a provider refuses. The log is left as it is. */
 import { type AssistantMessage, contentText, type ToolCall, type UserMessage } from "@earendil-works/pi-ai";
 import { convertToLlm } from "@earendil-works/pi-coding-agent";
+import { isStandIn } from "./stand-in.ts";
 import type { AgentMessage } from "./steps.ts";
 import { TRIGGER_MESSAGE } from "./stored.ts";
 import { paragraphs, tagged } from "./text.ts";
@@ -104,13 +105,13 @@ export function isTrigger(message: AgentMessage): message is Extract<AgentMessag
 }
 
 /**
- * A crash or `/tree` can part an entry from the later one that hides it from the model. Such are the trigger of a turn
+ * A crash or `/tree` can part an entry from the later one that hides it from the model. Such are the trigger and the reply of a turn
  * of our own, and a tool result that was copied without its call for another extension to read.
  */
 export function withoutLeftovers(messages: AgentMessage[]): AgentMessage[] {
 	const blocks = messages.flatMap((message) => (message.role === "assistant" ? message.content : []));
 	const calls = new Set(blocks.map((block) => block.type === "toolCall" && block.id));
 	return messages.filter((message) =>
-		message.role === "toolResult" ? calls.has(message.toolCallId) : !isTrigger(message),
+		message.role === "toolResult" ? calls.has(message.toolCallId) : !isTrigger(message) && !isStandIn(message),
 	);
 }

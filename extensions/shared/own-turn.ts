@@ -15,6 +15,7 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import { alternateRoles, isTrigger, withoutLeftovers } from "./outgoing.ts";
 import { Attempts, Cancelled, type Form, type Reply } from "./reply.ts";
+import { standIn } from "./stand-in.ts";
 import type { AgentMessage } from "./steps.ts";
 import { TRIGGER_MESSAGE } from "./stored.ts";
 import { lowerThinking, thinkingRoom } from "./thinking.ts";
@@ -71,19 +72,6 @@ function limitOutput(payload: unknown, most: number): void {
 			if (OUTPUT_LIMIT.test(key) && typeof value === "number") part[key] = Math.min(value, most);
 		}
 	}
-}
-
-/**
- * Takes the place of our replies on screen and in the log. Other extensions act on the last reply, as for a commit
- * message, and do not see that ours was withdrawn. So they get the text that they would have got without this turn.
- */
-function standIn(ctx: ExtensionContext): AssistantMessage["content"] {
-	const last = ctx.sessionManager
-		.getBranch()
-		.flatMap((entry) => (entry.type === "message" && entry.message.role === "assistant" ? entry.message : []))
-		.at(-1);
-	const text = contentText(last?.content ?? "");
-	return text ? [{ type: "text", text }] : [];
 }
 
 /** Takes the next request of the run that is going, or else starts a run. Aborting that run cancels the turn. */
@@ -161,9 +149,7 @@ export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnT
 			if (message.role === "assistant") lastError = message.errorMessage ?? lastError;
 			if (!isAsking || message.role !== "assistant") return undefined;
 			replaced = { ...message };
-			// Without its calls, a reply can run no tool. pi would answer one that was cut off with a compaction.
-			const hasFailed = message.stopReason === "error" || message.stopReason === "aborted";
-			return { message: { ...message, content: standIn(ctx), stopReason: hasFailed ? message.stopReason : "stop" } };
+			return { message: standIn(pi, ctx, message) };
 		}),
 		pi.on("turn_end", (event, { signal }) => {
 			const { message } = event;

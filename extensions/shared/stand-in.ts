@@ -1,0 +1,45 @@
+/**
+ * What takes the place of a writer's reply in the log. Other extensions act on the last reply, as for a commit message,
+ * and do not see that ours was withdrawn. So it repeats the reply that they would have got without the writer's turn.
+ */
+import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { AgentMessage } from "./steps.ts";
+
+/** The text of the stand-in that the terminal is about to draw. */
+const undrawn = new WeakMap<ExtensionAPI, string>();
+
+/** Without its calls, a reply can run no tool. pi would answer one that was cut off with a compaction. */
+export function standIn(
+	pi: ExtensionAPI,
+	ctx: ExtensionContext,
+	reply: AssistantMessage,
+): AssistantMessage & { handoffStandIn: true } {
+	const last = ctx.sessionManager
+		.getBranch()
+		.flatMap((entry) => (entry.type === "message" && entry.message.role === "assistant" ? entry.message : []))
+		.at(-1);
+	const text = contentText(last?.content ?? "");
+	undrawn.set(pi, text.trim());
+	const stopReason = reply.stopReason === "error" || reply.stopReason === "aborted" ? reply.stopReason : "stop";
+	return { ...reply, content: text ? [{ type: "text", text }] : [], stopReason, handoffStandIn: true };
+}
+
+export function isStandIn(message: AgentMessage): boolean {
+	return "handoffStandIn" in message;
+}
+
+/** On screen, a repeated reply would puzzle. A live message has no id, so there a stand-in is known by being drawn next. */
+export function hideStandIns(pi: ExtensionAPI): void {
+	let session: ExtensionContext["sessionManager"] | undefined;
+	pi.on("session_start", (_event, ctx) => {
+		session = ctx.sessionManager;
+	});
+	pi.registerMarkdownTransformer((text, { messageType, messageId }) => {
+		const entry = messageId ? session?.getEntry(messageId) : undefined;
+		const isHidden = entry?.type === "message" ? isStandIn(entry.message) : text === undrawn.get(pi);
+		if (messageType !== "assistant" || !isHidden) return text;
+		undrawn.delete(pi);
+		return "(Notes were written here.)";
+	});
+}
