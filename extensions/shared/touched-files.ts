@@ -40,11 +40,11 @@ export function changedFilesOf(steps: Step[]): string[] {
 	return [...new Set(callsOf(steps).flatMap(changedBy).reverse())];
 }
 
-/** A line for each folder, which about halves a long list. */
+/** A folder with several files is named once, which about halves a long list. */
 export function groupedByFolder(paths: string[]): string[] {
 	const folders = Map.groupBy(paths, (path) => path.replace(/[^/\\]*$/, ""));
-	return [...folders].map(
-		([folder, files]) => `${folder || "./"}: ${files.map((path) => path.slice(folder.length)).join(", ")}`,
+	return [...folders].flatMap(([folder, files]) =>
+		files.length > 1 ? `${folder || "./"}: ${files.map((path) => path.slice(folder.length)).join(", ")}` : files,
 	);
 }
 

@@ -1,5 +1,6 @@
 /** Ways to shorten a text. Each marks what it left out. */
 import { clip, head, tail, tokens } from "../../../shared/text.ts";
+import { groupedByFolder } from "../../../shared/touched-files.ts";
 
 /** How much of a list is kept from one try to the next. */
 const SHRINK = 0.9;
@@ -51,12 +52,5 @@ export function firstLines(text: string, limit: number): string {
 
 /** `dropped` counts paths that the text no longer holds. */
 export function firstPaths(text: string, limit: number, dropped = 0): string {
-	return fitItems(text.split("\n"), limit, dropped, pathLines);
-}
-
-/** A folder with several files is named once, which about halves a long list. */
-function pathLines(paths: string[]): string[] {
-	return [...Map.groupBy(paths, (path) => path.replace(/[^/\\]*$/, ""))].flatMap(([folder, files]) =>
-		files.length > 1 ? `${folder || "./"}: ${files.map((path) => path.slice(folder.length)).join(", ")}` : files,
-	);
+	return fitItems(text.split("\n"), limit, dropped, groupedByFolder);
 }

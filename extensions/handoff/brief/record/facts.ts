@@ -45,7 +45,8 @@ export function factsOfSteps(steps: Step[], cwd: string, referenceOf: ReferenceO
 		conversation: [...earlier.conversation, ...conversationOf(steps, referenceOf)],
 		modified,
 		read: without(modified, merged(calls.flatMap(readBy), earlier.read)),
-		commands: commandsOf(steps, earlier.commands, referenceOf),
+		// What other extensions would hide of older output is no longer known, but the last record had it as it was seen.
+		commands: commandsOf(sinceRecord(steps), earlier.commands, referenceOf),
 		folders: merged(folders, earlier.folders).slice(0, CARRIED.folders),
 		skills: merged(steps.flatMap(skillsIn), earlier.skills).slice(0, CARRIED.skills),
 		todos: (openTodos(steps) ?? earlier.todos).slice(0, CARRIED.todos),
@@ -61,7 +62,8 @@ export function factsOfSession(
 ): Facts {
 	const cwd = session.header.cwd ?? "";
 	// A handoff in place leaves the log whole, so its facts are among the steps.
-	const facts = factsOfSteps(steps, cwd, referenceOf, openingOf(entries)?.facts);
+	const earlier = { ...(openingOf(entries)?.facts ?? NO_FACTS), commands: arrivalOf(entries)?.facts.commands ?? [] };
+	const facts = factsOfSteps(steps, cwd, referenceOf, earlier);
 	const imports = new Map([...importsOf(entries), ...facts.imports].map((source) => [source.id, source]));
 	const imported = allOf(IMPORT_MESSAGE, entries).flatMap(({ modified = [] }) => modified);
 	const others = mergedPaths([...imported, ...changedOffBranch(session, entries)], [], cwd);
@@ -70,8 +72,6 @@ export function factsOfSession(
 		...facts,
 		modified,
 		read: without(modified, facts.read),
-		// What other extensions would hide of older output is no longer known, but the last record had it as it was seen.
-		commands: commandsOf(sinceRecord(steps), arrivalOf(entries)?.facts.commands ?? [], referenceOf),
 		imports: [...imports.values()].slice(0, CARRIED.sessions),
 		isReadAltered: isReadAltered(session.entries) || undefined,
 		startedAt: facts.startedAt || session.header.timestamp,
