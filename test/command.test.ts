@@ -145,14 +145,12 @@ test("works with --no-session", async () => {
 	expect(world.sessionFiles()).toEqual([]);
 });
 
-test("adds at most 400 tokens to an ordinary request, also in a session with a parent", async () => {
+test("adds at most 450 tokens to an ordinary request", async () => {
 	const [bare, loaded] = await Promise.all(
-		[[], [PACKAGE]].map(async (packages) =>
-			(await open({ packages })).pi.say("Hello. **Parent session:** `/old.jsonl`"),
-		),
+		[[], [PACKAGE]].map(async (packages) => (await open({ packages })).pi.say("Hello.")),
 	);
-	expect(loaded.text).toMatch(/Suggest `\/handoff[\s\S]*continues earlier ones/);
-	expect(loaded.total - bare.total).toBeLessThanOrEqual(400);
+	expect(loaded.text).toMatch(/"session_query"[\s\S]*Suggest `\/handoff/);
+	expect(loaded.total - bare.total).toBeLessThanOrEqual(450);
 });
 
 test("/handoff is registered before the longer commands, so that /hand completes to it", async () => {

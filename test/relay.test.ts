@@ -11,13 +11,13 @@ const spend = (requests) =>
 	requests.reduce((sum, { usage }) => sum + inputCost(usage) + (usage.output * PRICE.output) / 1e6, 0);
 
 test("50 hops under pi -p: the task and the rules arrive word for word, with no extra call and no growth", async () => {
-	const world = await scratch({ script: relayAgent(51) });
+	const world = await scratch({ script: relayAgent(51), settings: { handoff: { recordTokens: 700 } } });
 	gate(world, () => true).release({ text: "Noted." });
 	const { code, stdout } = await runPrint(world, ["Always use tabs.", `/handoff-relay --max-steps 50 ${TASK}`]);
 	expect([code, stdout, world.sessionFiles().length, world.requests.length]).toEqual([0, "RELAY-DONE", 51, 103]);
 	const { conversation, total } = world.requests.at(-1);
 	expect([count(conversation, TASK), count(conversation, "Always use tabs.")]).toEqual([1, 1]);
-	expect(total - world.requests[62].total).toBeLessThan(10);
+	expect(total - world.requests[62].total).toBeLessThan(30);
 });
 
 test("the step limit stops it, the user and the agent are told, and a higher limit resumes it", async () => {

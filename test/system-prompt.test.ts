@@ -17,6 +17,17 @@ test("a successor starts with its parent's prompt, in its log and from the cache
 	expect(spoken[0].message.role).toBe("system");
 });
 
+test("pi's /fork of a successor keeps the cache", async () => {
+	const { pi } = await started(MID_CONVERSATION);
+	await pi.hop();
+	await pi.say(`Read this. ${"lorem ipsum ".repeat(5000)}`);
+	await pi.say("One way.");
+	const { messages } = (await pi.call({ type: "get_fork_messages" })).data;
+	await pi.call({ type: "fork", entryId: messages.at(-1).entryId });
+	const { usage, total } = await pi.say("Another way.");
+	expect(usage.cacheRead / total).toBeGreaterThan(0.95);
+});
+
 test("a successor in another folder starts with that folder's prompt", async () => {
 	const { pi, world } = await started(MID_CONVERSATION);
 	mkdirSync(join(world.root, "other"));

@@ -1,5 +1,6 @@
 /** What pi's own compaction would do. pi does not export the functions that decide it, so these err towards "no". */
 import {
+	calculateContextTokens,
 	type ExtensionAPI,
 	type ExtensionContext,
 	estimateTokens,
@@ -7,6 +8,13 @@ import {
 	shouldCompact,
 } from "@earendil-works/pi-coding-agent";
 import type { AgentMessage } from "../../shared/steps.ts";
+import { hasConversation } from "../brief/journal.ts";
+
+/** pi keeps this much of a window free, and takes it from the reply. */
+const PI_MARGIN = 4096;
+const REPLY_SHARE = 0.1;
+/** No text has more tokens than this many times pi's estimate. */
+const DENSEST = 4;
 
 export function compactionSettings(
 	pi: ExtensionAPI,
@@ -33,4 +41,21 @@ export function canCompact(
 export function isOverThreshold(pi: ExtensionAPI, ctx: ExtensionContext, messages: AgentMessage[]): boolean {
 	const window = ctx.model?.api === "pi-virtual" ? 0 : (ctx.model?.contextWindow ?? 0);
 	return window > 0 && shouldCompact(estimate(messages), window, compactionSettings(pi, ctx));
+}
+
+/** pi keeps what it estimates as the latest 20,000 tokens. A small window, or one full of logs, is full before that. */
+export function isFullButTooSmallToCompact(pi: ExtensionAPI, ctx: ExtensionContext, uncounted: number): boolean {
+	const window = ctx.model?.contextWindow ?? 0;
+	const limit = window * (1 - REPLY_SHARE) - PI_MARGIN;
+	const { enabled, keepRecentTokens } = compactionSettings(pi, ctx);
+	if (!enabled || window <= 0 || limit >= keepRecentTokens * DENSEST || !hasConversation(ctx)) return false;
+	const { messages } = ctx.sessionManager.buildSessionProjection();
+	if (limit >= keepRecentTokens && canCompact(pi, ctx, messages)) return false;
+	// The provider's last count stands, also where pi has dropped it because an entry was withdrawn.
+	const at = messages.findLastIndex((message) => message.role === "assistant" && message.usage?.totalTokens > 0);
+	const [reply, usage] = [messages[at], ctx.getContextUsage()?.tokens];
+	if (usage == null) return false;
+	const counted =
+		reply?.role === "assistant" ? calculateContextTokens(reply.usage) + estimate(messages.slice(at + 1)) : 0;
+	return Math.max(usage, counted) + uncounted >= limit;
 }

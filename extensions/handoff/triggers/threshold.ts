@@ -1,23 +1,18 @@
 /** Handoffs that a filling context sets off: at pi's auto-compaction, at `autoPercent`, and in windows too small to compact. */
 import { isContextOverflow } from "@earendil-works/pi-ai";
-import { calculateContextTokens, type ExtensionAPI, type ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { loadNow } from "../../shared/lazy.ts";
 import { readSettings } from "../../shared/settings.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf, tokens } from "../../shared/text.ts";
-import { hasConversation, isFreshSuccessor } from "../brief/journal.ts";
-import { canCompact, compactionSettings, estimate } from "../core/compaction.ts";
+import { isFreshSuccessor } from "../brief/journal.ts";
+import { canCompact, compactionSettings, isFullButTooSmallToCompact } from "../core/compaction.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { type Destination, Postponed, Refused, type Request } from "../core/request.ts";
 import { canStopRun } from "../core/run.ts";
 import type { Occasion } from "./offer.ts";
 
 const MOST_FAILED_TRIES = 2;
-/** pi keeps this much of a window free, and takes it from the reply. */
-const PI_MARGIN = 4096;
-const REPLY_SHARE = 0.1;
-/** No text has more tokens than this many times pi's estimate. */
-const DENSEST = 4;
 
 export function registerThresholds(
 	pi: ExtensionAPI,
@@ -146,21 +141,4 @@ export function registerThresholds(
 function hasJustLookedUp({ sessionManager }: ExtensionContext): boolean {
 	const last = sessionManager.getBranch().findLast((entry) => entry.type === "message")?.message;
 	return last?.role === "toolResult" && last.toolName === "session_query";
-}
-
-/** pi keeps what it estimates as the latest 20,000 tokens. A small window, or one full of logs, is full before that. */
-function isFullButTooSmallToCompact(pi: ExtensionAPI, ctx: ExtensionContext, uncounted: number): boolean {
-	const window = ctx.model?.contextWindow ?? 0;
-	const limit = window * (1 - REPLY_SHARE) - PI_MARGIN;
-	const { enabled, keepRecentTokens } = compactionSettings(pi, ctx);
-	if (!enabled || window <= 0 || limit >= keepRecentTokens * DENSEST || !hasConversation(ctx)) return false;
-	const { messages } = ctx.sessionManager.buildSessionProjection();
-	if (limit >= keepRecentTokens && canCompact(pi, ctx, messages)) return false;
-	// The provider's last count stands, also where pi has dropped it because an entry was withdrawn.
-	const at = messages.findLastIndex((message) => message.role === "assistant" && message.usage?.totalTokens > 0);
-	const [reply, usage] = [messages[at], ctx.getContextUsage()?.tokens];
-	if (usage == null) return false;
-	const counted =
-		reply?.role === "assistant" ? calculateContextTokens(reply.usage) + estimate(messages.slice(at + 1)) : 0;
-	return Math.max(usage, counted) + uncounted >= limit;
 }
