@@ -93,7 +93,7 @@ test("the reader gets at most 12,000 tokens, with the user's rules and the chang
 	]);
 	const [reader] = (await ask(opened, { question: "What was decided?", sessionPath })).inner;
 	expect([reader.body.model, reader.total <= 12_200]).toEqual(["far", true]);
-	expect(reader.text).toMatch(/Never edit anything under vendor[\s\S]*changed files\].*\s+src\/: last\.ts/);
+	expect(reader.text).toMatch(/Never edit anything under vendor[\s\S]*changed files\].*\s+src\/last\.ts/);
 	const { cost } = (await opened.pi.call({ type: "get_session_stats" })).data;
 	expect(cost).toBeGreaterThan((reader.total * 3) / 1e6);
 });
