@@ -11,7 +11,7 @@ const hopsIn = (world) =>
 
 test.each(["new", "here"])("notes that use up a relay's money start no further step (%s)", async (destination) => {
 	const expensive = extension(`pi.on("message_end", ({ message }) => {
-		if (JSON.stringify(message.content).includes("SCRIPTED-NOTES")) message.usage.cost.total = 5;
+		if (message.usage && JSON.stringify(message.content).includes("SCRIPTED-NOTES")) message.usage.cost.total = 5;
 	});`);
 	const script = ({ isWriter, last }) => {
 		if (isWriter) return { text: NOTES };
