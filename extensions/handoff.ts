@@ -15,6 +15,8 @@ import { prepareNeighbours } from "./handoff/neighbours/prepare.ts";
 import { markResumedAsUsed, passOnSideTasks, watchSideTasks } from "./handoff/neighbours/side-tasks.ts";
 import { waitForUserShell } from "./handoff/neighbours/user-shell.ts";
 import { registerRelay } from "./handoff/relay/relay.ts";
+import { RELAY_DESCRIPTION } from "./handoff/relay/relays.ts";
+import { describeRelay } from "./handoff/relay/state.ts";
 import { watchWaitingDraft } from "./handoff/successor/arrival.ts";
 import { mendRequests } from "./handoff/successor/requests.ts";
 import { registerReview } from "./handoff/successor/review.ts";
@@ -59,7 +61,17 @@ export default function handoff(pi: ExtensionAPI): void {
 		description: COMMAND_DESCRIPTION,
 		load: async () => (await import("./handoff/triggers/command.ts")).handoffCommand(pi, handoffs, relayLine),
 	});
-	const relayLine = registerRelay(pi, handoffs, authorship);
+	const { relays, watch } = registerRelay(pi, handoffs);
+	const relayLine = (ctx: ExtensionContext): string | undefined => {
+		const relay = relays.active(ctx);
+		return relay && describeRelay(relay);
+	};
+	registerCommand(pi, handoffs, {
+		name: "handoff-relay",
+		description: RELAY_DESCRIPTION,
+		load: async () =>
+			(await import("./handoff/relay/command.ts")).relayCommand(pi, { handoffs, authorship, relays, watch }),
+	});
 	const isInRelay = (ctx: ExtensionContext): boolean => relayLine(ctx) !== undefined;
 	handoffs.join(guardLoops(pi, isInRelay));
 	handoffs.join(waitForUserShell(pi));

@@ -213,6 +213,11 @@ export function arrivalOf(entries: SessionEntry[]): Arrival | undefined {
 	return allOf(RECORD_MESSAGE, entries).at(-1);
 }
 
+/** The handoff that opened a session, whatever handoffs in place followed. */
+export function openingOf(entries: SessionEntry[]): Arrival | undefined {
+	return allOf(RECORD_MESSAGE, entries).find(({ isHere }) => !isHere);
+}
+
 /** Newest first. */
 export function importsOf(entries: SessionEntry[]): SessionRef[] {
 	return allOf(IMPORT_MESSAGE, entries)

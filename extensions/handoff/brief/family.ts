@@ -3,7 +3,6 @@ import { existsSync, readFileSync } from "node:fs";
 import { contentText } from "@earendil-works/pi-ai";
 import { parseSessionEntries, type SessionEntry } from "@earendil-works/pi-coding-agent";
 import { maskAndStripEscapes } from "../../shared/mask.ts";
-import { type Arrival, allOf, RECORD_MESSAGE } from "../../shared/stored.ts";
 import { oneLine } from "../../shared/text.ts";
 import { linksOf, wasSent } from "./journal.ts";
 
@@ -37,11 +36,6 @@ export function firstRequestIn(entries: SessionEntry[]): string | undefined {
 		return oneLine(maskAndStripEscapes(contentText(entry.message.content)), TITLE_TOKENS) || undefined;
 	}
 	return undefined;
-}
-
-/** The handoff that opened a session, whatever handoffs in place followed. */
-export function openingOf(entries: SessionEntry[]): Arrival | undefined {
-	return allOf(RECORD_MESSAGE, entries).find(({ isHere }) => !isHere);
 }
 
 /** The file of a session, then of each one that its work was handed on to. */

@@ -1,11 +1,13 @@
 /** A successor's name: what its work is, led by the name that the user gave an earlier session of the chain. */
+
 import { maskAndStripEscapes } from "../../shared/mask.ts";
 import type { Session } from "../../shared/session-file.ts";
 import { locate } from "../../shared/session-link.ts";
 import type { Brief } from "../../shared/stored.ts";
+import { openingOf } from "../../shared/stored.ts";
 import { oneLine } from "../../shared/text.ts";
 import { DEFAULT_GOAL } from "./draft.ts";
-import { firstRequestIn, openingOf, outlineOf } from "./family.ts";
+import { firstRequestIn, outlineOf } from "./family.ts";
 import { linksOf } from "./journal.ts";
 
 const GOAL_TOKENS = 25;

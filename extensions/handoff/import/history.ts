@@ -5,9 +5,9 @@ import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { branchOf, readSession, type Session } from "../../shared/session-file.ts";
 import { locate } from "../../shared/session-link.ts";
 import { type Step, stepsOfEntries } from "../../shared/steps.ts";
-import { allOf, IMPORT_MESSAGE, type Import } from "../../shared/stored.ts";
+import { allOf, IMPORT_MESSAGE, type Import, openingOf } from "../../shared/stored.ts";
 import { oneLine } from "../../shared/text.ts";
-import { firstRequestIn, hopsFrom, openingOf } from "../brief/family.ts";
+import { firstRequestIn, hopsFrom } from "../brief/family.ts";
 
 const RESULT_TOKENS = 150;
 

@@ -1,14 +1,15 @@
 /** Side tasks (`--stay`) are known on both sides, also after either side has handed off. */
+
 import { existsSync, statSync, utimesSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import { branchOf, readSession } from "../../shared/session-file.ts";
 import { locate } from "../../shared/session-link.ts";
 import { stepsOfEntries } from "../../shared/steps.ts";
-import { allOf, checked, FORMAT_VERSION, type Stored, save } from "../../shared/stored.ts";
+import { allOf, checked, FORMAT_VERSION, openingOf, type Stored, save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { plain } from "../../shared/text.ts";
-import { hopsFrom, openingOf, outlineOf } from "../brief/family.ts";
+import { hopsFrom, outlineOf } from "../brief/family.ts";
 import type { Attachment } from "../brief/record/state.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import type { Destination, Participant } from "../core/request.ts";

@@ -3,20 +3,19 @@ import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendi
 import { loadNow } from "../../shared/lazy.ts";
 import { save } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { registerCommand } from "../commands/register.ts";
 import type { Handoffs } from "../core/handoffs.ts";
-import type { Authorship } from "../inbox/authorship.ts";
 import { relayParticipant } from "./limits.ts";
 import { otherOwner, readRegistration, register, sessionToResume } from "./registry.ts";
-import { RELAY_DESCRIPTION, Relays } from "./relays.ts";
+import { Relays } from "./relays.ts";
 import { describeRelay, latestRelay } from "./state.ts";
 
-/** Returns a function that describes the relay, if one is on. */
-export function registerRelay(
-	pi: ExtensionAPI,
-	handoffs: Handoffs,
-	authorship: Authorship,
-): (ctx: ExtensionContext) => string | undefined {
+export interface RelayParts {
+	relays: Relays;
+	/** Registers the hooks that a running relay needs. */
+	watch: () => Promise<void>;
+}
+
+export function registerRelay(pi: ExtensionAPI, handoffs: Handoffs): RelayParts {
 	const relays = new Relays(pi);
 	let watching: Promise<void> | undefined;
 
@@ -48,13 +47,5 @@ export function registerRelay(
 
 	pi.on("session_start", onStart);
 	handoffs.join(relayParticipant(pi, relays));
-	registerCommand(pi, handoffs, {
-		name: "handoff-relay",
-		description: RELAY_DESCRIPTION,
-		load: async () => (await import("./command.ts")).relayCommand(pi, { handoffs, authorship, relays, watch }),
-	});
-	return (ctx) => {
-		const relay = relays.active(ctx);
-		return relay && describeRelay(relay);
-	};
+	return { relays, watch };
 }

@@ -1,11 +1,12 @@
 /** The sessions around this one, as a tree of names. */
+
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { tagOf } from "../../shared/reference.ts";
 import { locate } from "../../shared/session-link.ts";
-import { allOf, RECORD_MESSAGE } from "../../shared/stored.ts";
+import { allOf, openingOf, RECORD_MESSAGE } from "../../shared/stored.ts";
 import { counted, head, oneLine, tail, tokens } from "../../shared/text.ts";
-import { firstRequestIn, openingOf, outlineOf } from "../brief/family.ts";
+import { firstRequestIn, outlineOf } from "../brief/family.ts";
 import { describeSuccessor, successorsOf } from "../brief/successors.ts";
 
 /** Each way from this session. */

@@ -1,11 +1,11 @@
 /** Gathers what a record carries from hop to hop: this session's facts on top of those that it arrived with. */
+
 import { parseSkillBlock, type SessionEntry } from "@earendil-works/pi-coding-agent";
 import { countsOf, type Facts } from "../../../shared/facts.ts";
 import type { Session } from "../../../shared/session-file.ts";
 import { type Call, callsOf, isRecord, type Step, stepsOfEntries } from "../../../shared/steps.ts";
-import { allOf, arrivalOf, IMPORT_MESSAGE, importsOf } from "../../../shared/stored.ts";
+import { allOf, arrivalOf, IMPORT_MESSAGE, importsOf, openingOf } from "../../../shared/stored.ts";
 import { changedFilesOf, projectPath, readBy } from "../../../shared/touched-files.ts";
-import { openingOf } from "../family.ts";
 import { commandOf, commandsOf } from "./calls.ts";
 import { carriedConversation } from "./conversation.ts";
 import { conversationOf } from "./conversation-items.ts";
