@@ -1,8 +1,7 @@
 /** The handoff extension. This only wires the triggers and the participants to the core. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { watchWhatIsSeen } from "./handoff/brief/record/seen.ts";
-import { markOpenSessions } from "./handoff/commands/open-sessions.ts";
-import { registerCommand } from "./handoff/commands/register.ts";
+import { markOpenSessions } from "./handoff/cli/open-sessions.ts";
+import { registerCommand } from "./handoff/cli/register.ts";
 import { Handoffs } from "./handoff/core/handoffs.ts";
 import { registerLifecycle } from "./handoff/core/lifecycle.ts";
 import { COMMAND_DESCRIPTION } from "./handoff/core/run.ts";
@@ -14,6 +13,7 @@ import { carryState } from "./handoff/neighbours/carry.ts";
 import { prepareNeighbours } from "./handoff/neighbours/prepare.ts";
 import { markResumedAsUsed, passOnSideTasks, watchSideTasks } from "./handoff/neighbours/side-tasks.ts";
 import { waitForUserShell } from "./handoff/neighbours/user-shell.ts";
+import { watchWhatIsSeen } from "./handoff/record/seen.ts";
 import { registerRelay } from "./handoff/relay/relay.ts";
 import { RELAY_DESCRIPTION } from "./handoff/relay/relays.ts";
 import { describeRelay } from "./handoff/relay/state.ts";
@@ -21,6 +21,7 @@ import { watchWaitingDraft } from "./handoff/successor/arrival.ts";
 import { mendRequests } from "./handoff/successor/requests.ts";
 import { registerReview } from "./handoff/successor/review.ts";
 import { keepSystemPromptFirst } from "./handoff/successor/system-prompt.ts";
+import { watchTrust } from "./handoff/support/trust.ts";
 import { guardLoops } from "./handoff/triggers/loop-guard.ts";
 import { registerThresholds } from "./handoff/triggers/threshold.ts";
 import { registerHandoffTool } from "./handoff/triggers/tool.ts";
@@ -31,7 +32,6 @@ import { versionProblem } from "./shared/pi-version.ts";
 import { reportBadSettings, watchSettings } from "./shared/settings.ts";
 import { hideStandIns } from "./shared/stand-in.ts";
 import { tell } from "./shared/tell.ts";
-import { watchTrust } from "./shared/trust.ts";
 
 export default function handoff(pi: ExtensionAPI): void {
 	const problem = versionProblem();
@@ -59,7 +59,7 @@ export default function handoff(pi: ExtensionAPI): void {
 	registerCommand(pi, handoffs, {
 		name: "handoff",
 		description: COMMAND_DESCRIPTION,
-		load: async () => (await import("./handoff/triggers/command.ts")).handoffCommand(pi, handoffs, relayLine),
+		load: async () => (await import("./handoff/cli/handoff.ts")).handoffCommand(pi, handoffs, relayLine),
 	});
 	const { relays, watch } = registerRelay(pi, handoffs);
 	const relayLine = (ctx: ExtensionContext): string | undefined => {
@@ -70,7 +70,7 @@ export default function handoff(pi: ExtensionAPI): void {
 		name: "handoff-relay",
 		description: RELAY_DESCRIPTION,
 		load: async () =>
-			(await import("./handoff/relay/command.ts")).relayCommand(pi, { handoffs, authorship, relays, watch }),
+			(await import("./handoff/cli/relay.ts")).relayCommand(pi, { handoffs, authorship, relays, watch }),
 	});
 	const isInRelay = (ctx: ExtensionContext): boolean => relayLine(ctx) !== undefined;
 	handoffs.join(guardLoops(pi, isInRelay));
@@ -87,7 +87,7 @@ export default function handoff(pi: ExtensionAPI): void {
 	registerCommand(pi, handoffs, {
 		name: "handoff-import",
 		description: "Add another session's brief, or a Markdown file, to this session",
-		load: async () => (await import("./handoff/import/command.ts")).importCommand(pi, handoffs),
+		load: async () => (await import("./handoff/cli/import.ts")).importCommand(pi, handoffs),
 	});
 	registerHandoffTool(pi, handoffs, relayLine);
 	registerThresholds(pi, handoffs, isInRelay);

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { formatArguments, parseArguments } from "../extensions/handoff/commands/flags.ts";
+import { formatArguments, parseArguments } from "../extensions/handoff/cli/flags.ts";
 
 fc.configureGlobal({ seed: 20_270_102, numRuns: 150 });
 

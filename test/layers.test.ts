@@ -6,11 +6,13 @@ import { PACKAGE } from "./support/world.ts";
 const SOURCE = join(PACKAGE, "extensions");
 /** Lowest first, as the architecture page draws them. */
 const HANDOFF = [
+	"support",
+	"record",
+	"notes",
 	"brief",
 	"inbox",
 	"core",
 	"successor",
-	"commands",
 	"destinations",
 	"views",
 	"neighbours",
@@ -18,6 +20,7 @@ const HANDOFF = [
 	"import",
 	"relay",
 	"triggers",
+	"cli",
 ];
 const STACKS = [
 	["shared", ...HANDOFF.map((name) => `handoff/${name}`), "handoff.ts"],

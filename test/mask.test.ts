@@ -1,7 +1,7 @@
 import { globSync, readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { mask, maskAndStripEscapes } from "../extensions/shared/mask.ts";
+import { mask, maskAndStripEscapes } from "../extensions/shared/text/mask.ts";
 import { PACKAGE, PI_PACKAGE } from "./support/world.ts";
 
 const body = fc.stringMatching(/^[A-Za-z0-9]{32,60}$/).map((rest) => `Q7${rest}`);

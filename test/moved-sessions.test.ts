@@ -2,7 +2,7 @@
 import { cpSync, mkdirSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { locate } from "../extensions/shared/session-link.ts";
+import { locate } from "../extensions/shared/session/link.ts";
 import { open, scratch } from "./support/fixtures.ts";
 import { callTool, startRpc } from "./support/pi.ts";
 import { reply, sessionText, user } from "./support/sessions.ts";

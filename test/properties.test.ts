@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { condense } from "../extensions/handoff/brief/notes/condense.ts";
-import { branchOf, readSession } from "../extensions/shared/session-file.ts";
-import { fullText, stepsOfEntries } from "../extensions/shared/steps.ts";
-import { clip, tail, tokens } from "../extensions/shared/text.ts";
+import { condense } from "../extensions/handoff/notes/condense.ts";
+import { branchOf, readSession } from "../extensions/shared/session/file.ts";
+import { fullText, stepsOfEntries } from "../extensions/shared/session/steps.ts";
+import { clip, tail, tokens } from "../extensions/shared/text/text.ts";
 import { scratch } from "./support/fixtures.ts";
 import { orderFor, recordOf } from "./support/records.ts";
 import { assistant, compaction, reply, sessionText, tool, user } from "./support/sessions.ts";

@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync, rmSync, truncateSync } from "node:fs";
 import { SessionManager } from "@earendil-works/pi-coding-agent";
 import { expect, test } from "vitest";
-import { findSession } from "../extensions/shared/session-lookup.ts";
+import { findSession } from "../extensions/shared/session/lookup.ts";
 import { count, IMAGE, KEY, open, scratch, started } from "./support/fixtures.ts";
 import { generateSession } from "./support/generate.ts";
 import { tokens } from "./support/meter.ts";

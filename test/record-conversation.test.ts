@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { tokens } from "../extensions/shared/text.ts";
+import { tokens } from "../extensions/shared/text/text.ts";
 import { count } from "./support/fixtures.ts";
 import { chores, recordOf, section, times } from "./support/records.ts";
 import { assistant, compaction, reply, tool, user } from "./support/sessions.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { buildRecord } from "../extensions/handoff/brief/record/record.ts";
-import { tokens } from "../extensions/shared/text.ts";
+import { buildRecord } from "../extensions/handoff/record/record.ts";
+import { tokens } from "../extensions/shared/text/text.ts";
 import { IMAGE, KEY, scratch } from "./support/fixtures.ts";
 import { chores, orderFor, recordOf, run, section, times } from "./support/records.ts";
 import { compaction, reply, shell, tool, user } from "./support/sessions.ts";

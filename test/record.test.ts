@@ -1,7 +1,7 @@
 /** What crosses hops and what a cold writer reads, through the real pi. The other `record-` files test the content. */
 import { expect, test } from "vitest";
-import { buildRecord } from "../extensions/handoff/brief/record/record.ts";
-import { upgradeFacts } from "../extensions/shared/facts.ts";
+import { buildRecord } from "../extensions/handoff/record/record.ts";
+import { upgradeFacts } from "../extensions/shared/session/facts.ts";
 import { count, gate, KEY, open } from "./support/fixtures.ts";
 import { generateSession } from "./support/generate.ts";
 import { tokens } from "./support/meter.ts";

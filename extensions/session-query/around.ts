@@ -1,7 +1,8 @@
 /** Opens a reference: one page of a message, between the starts of its neighbours. */
-import { quote } from "../shared/quote.ts";
-import { referenceTo } from "../shared/reference.ts";
-import { head, paragraphs } from "../shared/text.ts";
+
+import { referenceTo } from "../shared/session/reference.ts";
+import { quote } from "../shared/text/quote.ts";
+import { head, paragraphs } from "../shared/text/text.ts";
 import { type History, headingOf, type Item } from "./history.ts";
 
 const PAGE_TOKENS = 1500;

@@ -1,6 +1,6 @@
 /** Choosing passages within a token budget, and quoting them with their references. */
-import { quote } from "../shared/quote.ts";
-import { tokens } from "../shared/text.ts";
+import { quote } from "../shared/text/quote.ts";
+import { tokens } from "../shared/text/text.ts";
 import { headingOf, type Item, type ItemPassage } from "./history.ts";
 
 /** What a passage is worth to a reader with no matching word at all, since paraphrases and broad questions have none. */

@@ -1,14 +1,14 @@
 /** One session as a query sees it: its steps, masked and cut into short passages. */
-import type { SessionRef } from "../shared/facts.ts";
-import { maskAndStripEscapes } from "../shared/mask.ts";
-import { pacer } from "../shared/pacer.ts";
-import { quote } from "../shared/quote.ts";
-import { referenceTo, tagOf } from "../shared/reference.ts";
-import { branchOf, type Session } from "../shared/session-file.ts";
-import { fullText, labelOf, type Step, stepsOfEntries, subjectOf } from "../shared/steps.ts";
-import { dataOf } from "../shared/stored.ts";
-import { clip, counted, oneLine, sum } from "../shared/text.ts";
-import { changedFilesOf, groupedByFolder } from "../shared/touched-files.ts";
+import type { SessionRef } from "../shared/session/facts.ts";
+import { branchOf, type Session } from "../shared/session/file.ts";
+import { pacer } from "../shared/session/pacer.ts";
+import { referenceTo, tagOf } from "../shared/session/reference.ts";
+import { fullText, labelOf, type Step, stepsOfEntries, subjectOf } from "../shared/session/steps.ts";
+import { dataOf } from "../shared/session/stored.ts";
+import { changedFilesOf, groupedByFolder } from "../shared/session/touched-files.ts";
+import { maskAndStripEscapes } from "../shared/text/mask.ts";
+import { quote } from "../shared/text/quote.ts";
+import { clip, counted, oneLine, sum } from "../shared/text/text.ts";
 import { type Passage, passagesOf } from "./ranking/passages.ts";
 import { relativesOf } from "./relatives.ts";
 import type { Lookup } from "./tool-shape.ts";

@@ -1,9 +1,9 @@
 /** What `session_query` does: it finds passages, has a reader answer from them, or opens a reference. */
 import type { ImageContent } from "@earendil-works/pi-ai";
 import { SettingsManager } from "@earendil-works/pi-coding-agent";
-import { parseReference } from "../shared/reference.ts";
+import { parseReference } from "../shared/session/reference.ts";
 import { readSettings } from "../shared/settings.ts";
-import { clip, counted, messageOf, oneLine, paragraphs, plain, sum, tagged, tokens } from "../shared/text.ts";
+import { clip, counted, messageOf, oneLine, paragraphs, plain, sum, tagged, tokens } from "../shared/text/text.ts";
 import { around } from "./around.ts";
 import { choosePassages, quotePassages } from "./evidence.ts";
 import type { History } from "./history.ts";

@@ -1,9 +1,9 @@
 /** The reader that the setting `queryModel` names: a model that answers the question from the best passages. */
-import { resolveModel, sessionModel } from "../shared/models.ts";
-import type { Reply } from "../shared/reply.ts";
+import { resolveModel, sessionModel } from "../shared/model/models.ts";
+import type { Reply } from "../shared/model/reply.ts";
+import { sideCall } from "../shared/model/side-call.ts";
 import { resolveSetting } from "../shared/settings.ts";
-import { sideCall } from "../shared/side-call.ts";
-import { paragraphs, tokens } from "../shared/text.ts";
+import { paragraphs, tokens } from "../shared/text/text.ts";
 import type { Lookup } from "./tool-shape.ts";
 
 const READER_TOKENS = 12_000;

@@ -1,8 +1,8 @@
 /** The sessions that a session came from. */
 import { contentText } from "@earendil-works/pi-ai";
-import type { SessionRef } from "../shared/facts.ts";
-import type { Session } from "../shared/session-file.ts";
-import { arrivalOf, importsOf, PARENT_LABEL } from "../shared/stored.ts";
+import type { SessionRef } from "../shared/session/facts.ts";
+import type { Session } from "../shared/session/file.ts";
+import { arrivalOf, importsOf, PARENT_LABEL } from "../shared/session/stored.ts";
 
 /** The paths in `**Parent session:**` lines, which link a draft that was pasted into some other session. */
 function parentsNamedIn(text: string): string[] {

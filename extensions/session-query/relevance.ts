@@ -2,7 +2,7 @@
  * How much each passage bears on a question. The scanner finds the question's words. What is added here is the
  * shape of a session, since an answer seldom repeats the words of the request or the command that led to it.
  */
-import { pacer } from "../shared/pacer.ts";
+import { pacer } from "../shared/session/pacer.ts";
 import type { Item, ItemPassage } from "./history.ts";
 import { createScanner, type Found, rarity } from "./ranking/scanner.ts";
 import { phrasesOf, termsOf } from "./ranking/terms.ts";

@@ -2,14 +2,14 @@
 
 import type { ImageContent } from "@earendil-works/pi-ai";
 import { getLatestCompactionEntry } from "@earendil-works/pi-coding-agent";
-import type { SessionRef } from "../shared/facts.ts";
-import { pacer } from "../shared/pacer.ts";
-import { tagOf } from "../shared/reference.ts";
-import { checkFile, damageNote, liveSession, readSession } from "../shared/session-file.ts";
-import { locate } from "../shared/session-link.ts";
-import { findSession, projectSessions } from "../shared/session-lookup.ts";
-import { stepsOfEntries } from "../shared/steps.ts";
-import { counted, messageOf, sum } from "../shared/text.ts";
+import type { SessionRef } from "../shared/session/facts.ts";
+import { checkFile, damageNote, liveSession, readSession } from "../shared/session/file.ts";
+import { locate } from "../shared/session/link.ts";
+import { findSession, projectSessions } from "../shared/session/lookup.ts";
+import { pacer } from "../shared/session/pacer.ts";
+import { tagOf } from "../shared/session/reference.ts";
+import { stepsOfEntries } from "../shared/session/steps.ts";
+import { counted, messageOf, sum } from "../shared/text/text.ts";
 import { type History, historyOf } from "./history.ts";
 import { relativesOf } from "./relatives.ts";
 import type { Lookup, Query } from "./tool-shape.ts";

@@ -4,9 +4,9 @@
  */
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { AgentMessage } from "../shared/session/steps.ts";
+import { namesParent } from "../shared/session/stored.ts";
 import { querySkill } from "../shared/skill.ts";
-import type { AgentMessage } from "../shared/steps.ts";
-import { namesParent } from "../shared/stored.ts";
 
 export function registerSkill(pi: ExtensionAPI): void {
 	pi.on("before_agent_start", (event, { sessionManager }) => {

@@ -1,7 +1,7 @@
 /** Under `--no-session` a parent has no file, so the latest ones are kept in memory. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { liveSession, type Session } from "../shared/session-file.ts";
-import { allOf } from "../shared/stored.ts";
+import { liveSession, type Session } from "../shared/session/file.ts";
+import { allOf } from "../shared/session/stored.ts";
 
 const MOST_SESSIONS = 20;
 

@@ -2,7 +2,7 @@
 import { contentText } from "@earendil-works/pi-ai";
 import { getMarkdownTheme, type ToolDefinition } from "@earendil-works/pi-coding-agent";
 import { Container, Markdown, Text } from "@earendil-works/pi-tui";
-import { dollars, head, oneLine, plain, tail } from "../shared/text.ts";
+import { dollars, head, oneLine, plain, tail } from "../shared/text/text.ts";
 import type { Query, QueryDetails } from "./tool-shape.ts";
 
 const COLLAPSED = { lines: 8, tokens: 200 };

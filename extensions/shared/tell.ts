@@ -1,6 +1,6 @@
 /** Messages to the user. Without a UI, pi drops notifications, so they go to standard error. */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { plain } from "./text.ts";
+import { plain } from "./text/text.ts";
 
 const warned = new Set<string>();
 

@@ -1,5 +1,5 @@
 /** Masking time on text made to be hard for it: the start of each pattern, repeated without its end. */
-import { maskAndStripEscapes } from "../../extensions/shared/mask.ts";
+import { maskAndStripEscapes } from "../../extensions/shared/text/mask.ts";
 import { printTable } from "./measure.ts";
 
 const UNITS = [

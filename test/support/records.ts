@@ -1,9 +1,9 @@
 /** Builds records in this process, which is all that a test of their content needs. */
-import { itemsOf } from "../../extensions/handoff/brief/record/items.ts";
-import { titleOf } from "../../extensions/handoff/brief/record/picks.ts";
-import { buildRecord } from "../../extensions/handoff/brief/record/record.ts";
-import { branchOf } from "../../extensions/shared/session-file.ts";
-import { stepsOfEntries } from "../../extensions/shared/steps.ts";
+import { itemsOf } from "../../extensions/handoff/record/items.ts";
+import { titleOf } from "../../extensions/handoff/record/picks.ts";
+import { buildRecord } from "../../extensions/handoff/record/record.ts";
+import { branchOf } from "../../extensions/shared/session/file.ts";
+import { stepsOfEntries } from "../../extensions/shared/session/steps.ts";
 import { NOTES } from "./provider.ts";
 import { sessionText, tool } from "./sessions.ts";
 

@@ -1,26 +1,26 @@
 /** Joins the notes to the record of the current session, with all else that a successor starts from. */
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { maskAndStripEscapes } from "../../shared/mask.ts";
-import { type ModelChoice, nameOf, sessionModel } from "../../shared/models.ts";
-import { referenceTo } from "../../shared/reference.ts";
-import type { Reply } from "../../shared/reply.ts";
-import { branchOf, liveSession } from "../../shared/session-file.ts";
+import { type ModelChoice, nameOf, sessionModel } from "../../shared/model/models.ts";
+import type { Reply } from "../../shared/model/reply.ts";
+import { branchOf, liveSession } from "../../shared/session/file.ts";
+import { referenceTo } from "../../shared/session/reference.ts";
+import { type Step, stepsOfEntries } from "../../shared/session/steps.ts";
+import { type Brief, dataOf, FORMAT_VERSION, RECORD_HEADING } from "../../shared/session/stored.ts";
 import { readSettings } from "../../shared/settings.ts";
 import { querySkill } from "../../shared/skill.ts";
-import { type Step, stepsOfEntries } from "../../shared/steps.ts";
-import { type Brief, dataOf, FORMAT_VERSION, RECORD_HEADING } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { paragraphs, tail } from "../../shared/text.ts";
+import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { paragraphs, tail } from "../../shared/text/text.ts";
+import type { Audience } from "../notes/ask.ts";
+import { itemsOf, materialIn } from "../record/items.ts";
+import type { Choice } from "../record/picks.ts";
+import { buildRecord } from "../record/record.ts";
+import { asSeen, isReadAltered } from "../record/seen.ts";
+import type { Attachment } from "../record/state.ts";
+import { stepsWithoutStruck } from "../record/struck.ts";
 import { waitingArrival } from "./journal.ts";
 import { chooseName } from "./name.ts";
-import type { Audience } from "./notes/ask.ts";
 import { openMessagesOf, roomForMessages } from "./open-messages.ts";
-import { itemsOf, materialIn } from "./record/items.ts";
-import type { Choice } from "./record/picks.ts";
-import { buildRecord } from "./record/record.ts";
-import { asSeen, isReadAltered } from "./record/seen.ts";
-import type { Attachment } from "./record/state.ts";
-import { stepsWithoutStruck } from "./record/struck.ts";
 
 const HISTORY =
 	"The handoff is complete, so earlier requests to hand off and remarks about a full context no longer apply.";

@@ -1,6 +1,5 @@
 /** The text that waits in the successor's editor. It starts with a heading, so pi can never run it as `!` or `/`. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { quote } from "../../shared/quote.ts";
 import {
 	type Arrival,
 	type Brief,
@@ -8,8 +7,9 @@ import {
 	IMAGES_MESSAGE,
 	type Message,
 	PARENT_LABEL,
-} from "../../shared/stored.ts";
-import { paragraphs, plain } from "../../shared/text.ts";
+} from "../../shared/session/stored.ts";
+import { quote } from "../../shared/text/quote.ts";
+import { paragraphs, plain } from "../../shared/text/text.ts";
 
 export const DEFAULT_GOAL = "Continue the current work";
 const MESSAGES_HEADING = "## Messages not answered yet";

@@ -2,8 +2,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { contentText } from "@earendil-works/pi-ai";
 import { parseSessionEntries, type SessionEntry } from "@earendil-works/pi-coding-agent";
-import { maskAndStripEscapes } from "../../shared/mask.ts";
-import { oneLine } from "../../shared/text.ts";
+import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { oneLine } from "../../shared/text/text.ts";
 import { linksOf, wasSent } from "./journal.ts";
 
 const TITLE_TOKENS = 15;

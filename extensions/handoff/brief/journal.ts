@@ -2,8 +2,8 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { locate } from "../../shared/session-link.ts";
-import { type Arrival, allOf, type Brief, dataOf, type Link, RECORD_MESSAGE } from "../../shared/stored.ts";
+import { locate } from "../../shared/session/link.ts";
+import { type Arrival, allOf, type Brief, dataOf, type Link, RECORD_MESSAGE } from "../../shared/session/stored.ts";
 
 /** The start of a line that pi wrote for a user message. */
 const USER_MESSAGE_LINE = /^\{"type":"message",[^{\n]*\{"role":"user"/m;

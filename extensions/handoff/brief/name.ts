@@ -1,11 +1,11 @@
 /** A successor's name: what its work is, led by the name that the user gave an earlier session of the chain. */
 
-import { maskAndStripEscapes } from "../../shared/mask.ts";
-import type { Session } from "../../shared/session-file.ts";
-import { locate } from "../../shared/session-link.ts";
-import type { Brief } from "../../shared/stored.ts";
-import { openingOf } from "../../shared/stored.ts";
-import { oneLine } from "../../shared/text.ts";
+import type { Session } from "../../shared/session/file.ts";
+import { locate } from "../../shared/session/link.ts";
+import type { Brief } from "../../shared/session/stored.ts";
+import { openingOf } from "../../shared/session/stored.ts";
+import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { oneLine } from "../../shared/text/text.ts";
 import { DEFAULT_GOAL } from "./draft.ts";
 import { firstRequestIn, outlineOf } from "./family.ts";
 import { linksOf } from "./journal.ts";

@@ -1,9 +1,9 @@
 /** What reached a session after the agent's last answer. It goes to the successor whole, and not into the record. */
 import type { Api, Model } from "@earendil-works/pi-ai";
 import type { CustomMessageEntry, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { type Step, stepsOfEntries, USER_SHELL } from "../../shared/steps.ts";
-import { allOf, dataOf, type Message, RELAY_NOTICE_MESSAGE } from "../../shared/stored.ts";
-import { clip, tokens } from "../../shared/text.ts";
+import { type Step, stepsOfEntries, USER_SHELL } from "../../shared/session/steps.ts";
+import { allOf, dataOf, type Message, RELAY_NOTICE_MESSAGE } from "../../shared/session/stored.ts";
+import { clip, tokens } from "../../shared/text/text.ts";
 
 /** The rest of a window is for the prompt, the record and the reply. */
 const ROOM = { share: 0.6, less: 5000, least: 500 };

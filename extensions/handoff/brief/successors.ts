@@ -1,6 +1,6 @@
 /** The sessions that a session has handed off to. */
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { allOf } from "../../shared/stored.ts";
+import { allOf } from "../../shared/session/stored.ts";
 import { linksOf, unsentBrief, wasSent } from "./journal.ts";
 import { nameOfSuccessor } from "./name.ts";
 

@@ -7,7 +7,7 @@ import {
 	SettingsManager,
 	shouldCompact,
 } from "@earendil-works/pi-coding-agent";
-import type { AgentMessage } from "../../shared/steps.ts";
+import type { AgentMessage } from "../../shared/session/steps.ts";
 import { hasConversation } from "../brief/journal.ts";
 
 /** pi keeps this much of a window free, and takes it from the reply. */

@@ -10,9 +10,9 @@ import type {
 	ExtensionContext,
 	SessionBeforeCompactEvent,
 } from "@earendil-works/pi-coding-agent";
-import { Cancelled } from "../../shared/reply.ts";
-import { stepsOfEntries } from "../../shared/steps.ts";
-import { type Arrival, dataOf, FORMAT_VERSION, RECORD_MESSAGE } from "../../shared/stored.ts";
+import { Cancelled } from "../../shared/model/reply.ts";
+import { stepsOfEntries } from "../../shared/session/steps.ts";
+import { type Arrival, dataOf, FORMAT_VERSION, RECORD_MESSAGE } from "../../shared/session/stored.ts";
 import { canCompact, isOverThreshold } from "./compaction.ts";
 import { runEmpty } from "./run.ts";
 

@@ -7,13 +7,13 @@ import type {
 	SessionBeforeCompactEvent,
 } from "@earendil-works/pi-coding-agent";
 import { loadNow } from "../../shared/lazy.ts";
-import { processSlot } from "../../shared/process-slot.ts";
-import { Cancelled } from "../../shared/reply.ts";
-import type { Message } from "../../shared/stored.ts";
+import { Cancelled } from "../../shared/model/reply.ts";
+import type { Message } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { messageOf } from "../../shared/text.ts";
-import { type CacheState, watchCache } from "../brief/notes/cache-state.ts";
+import { messageOf } from "../../shared/text/text.ts";
 import type { Gates, Inbox } from "../inbox/inbox.ts";
+import { type CacheState, watchCache } from "../notes/cache-state.ts";
+import { processSlot } from "../support/process-slot.ts";
 import type { ContextSwap } from "./context-swap.ts";
 import { Host } from "./host.ts";
 import type { Job } from "./job.ts";

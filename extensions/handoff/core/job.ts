@@ -6,7 +6,7 @@
  * - switching: the brief is being delivered, and other extensions may veto a switch.
  * - crossing: the parent is shut down and the successor is not ready, so pi must not be touched.
  */
-import { Cancelled } from "../../shared/reply.ts";
+import { Cancelled } from "../../shared/model/reply.ts";
 import type { JobProgress, Phase, Plan } from "./request.ts";
 
 export class Job {

@@ -15,19 +15,19 @@
  * hooks while the brief is built, and `context-swap.ts` gives pi the brief from there.
  */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { sessionModel } from "../../shared/models.ts";
-import { NoUsableReply, type Reply } from "../../shared/reply.ts";
-import { stepsOfMessages } from "../../shared/steps.ts";
-import { save } from "../../shared/stored.ts";
+import { sessionModel } from "../../shared/model/models.ts";
+import { NoUsableReply, type Reply } from "../../shared/model/reply.ts";
+import { stepsOfMessages } from "../../shared/session/steps.ts";
+import { save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { buildBrief, type Notes, recordBudget, reopenBrief } from "../brief/build.ts";
-import { writeInLoop } from "../brief/notes/agent-writer.ts";
-import { Ask } from "../brief/notes/ask.ts";
-import type { CacheState } from "../brief/notes/cache-state.ts";
-import { writeAside } from "../brief/notes/model-writer.ts";
-import type { Attachment } from "../brief/record/state.ts";
-import { messagesWithoutStruck } from "../brief/record/struck.ts";
 import type { Inbox } from "../inbox/inbox.ts";
+import { writeInLoop } from "../notes/agent-writer.ts";
+import { Ask } from "../notes/ask.ts";
+import type { CacheState } from "../notes/cache-state.ts";
+import { writeAside } from "../notes/model-writer.ts";
+import type { Attachment } from "../record/state.ts";
+import { messagesWithoutStruck } from "../record/struck.ts";
 import type { ContextSwap } from "./context-swap.ts";
 import type { Job } from "./job.ts";
 import type { Delivery, Destination, Participant } from "./request.ts";

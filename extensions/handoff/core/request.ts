@@ -1,11 +1,11 @@
 /** What the core is asked to do, and the two ways in which features plug into it: destinations and participants. */
 import type { ExtensionCommandContext, ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
-import type { ModelChoice } from "../../shared/models.ts";
-import type { Step } from "../../shared/steps.ts";
-import type { Arrival, Brief, Message } from "../../shared/stored.ts";
-import type { Audience } from "../brief/notes/ask.ts";
-import type { Writer } from "../brief/notes/writer.ts";
-import type { Attachment } from "../brief/record/state.ts";
+import type { ModelChoice } from "../../shared/model/models.ts";
+import type { Step } from "../../shared/session/steps.ts";
+import type { Arrival, Brief, Message } from "../../shared/session/stored.ts";
+import type { Audience } from "../notes/ask.ts";
+import type { Writer } from "../notes/writer.ts";
+import type { Attachment } from "../record/state.ts";
 import type { ContextSwap } from "./context-swap.ts";
 
 export interface Request {

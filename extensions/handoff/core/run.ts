@@ -6,10 +6,9 @@ import type {
 	ExtensionCommandContext,
 	ExtensionContext,
 } from "@earendil-works/pi-coding-agent";
-import { withdraw } from "../../shared/own-turn.ts";
-import { Cancelled } from "../../shared/reply.ts";
-
-import { TRIGGER_MESSAGE } from "../../shared/stored.ts";
+import { Cancelled } from "../../shared/model/reply.ts";
+import { TRIGGER_MESSAGE } from "../../shared/session/stored.ts";
+import { withdraw } from "../notes/own-turn.ts";
 
 export const COMMAND_DESCRIPTION = "Hand this session off to a fresh one, with a brief";
 /** The argument with which a job sends itself `/handoff`. */

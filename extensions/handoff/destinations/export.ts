@@ -4,15 +4,15 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, statSync, writeFileSy
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { copyToClipboard, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
-import { checkWritable, replaceFile } from "../../shared/files.ts";
-import { maskAndStripEscapes } from "../../shared/mask.ts";
-import { Cancelled } from "../../shared/reply.ts";
-import type { Brief } from "../../shared/stored.ts";
+import { Cancelled } from "../../shared/model/reply.ts";
+import type { Brief } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { messageOf, paragraphs, plain, shortNumber, tokens } from "../../shared/text.ts";
+import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { messageOf, paragraphs, plain, shortNumber, tokens } from "../../shared/text/text.ts";
 import { unansweredSection } from "../brief/draft.ts";
-import { typedPath } from "../commands/words.ts";
 import type { Destination } from "../core/request.ts";
+import { checkWritable, replaceFile } from "../support/files.ts";
+import { typedPath } from "../support/words.ts";
 
 /** No brief is this large, so such a file need not be read. */
 const MOST_BYTES = 2 ** 21;

@@ -5,9 +5,9 @@ import {
 	type SessionEntry,
 	sessionEntryToContextMessages,
 } from "@earendil-works/pi-coding-agent";
-import { switchModel } from "../../shared/models.ts";
-import { type Arrival, dataOf, type Message } from "../../shared/stored.ts";
-import { paragraphs } from "../../shared/text.ts";
+import { switchModel } from "../../shared/model/models.ts";
+import { type Arrival, dataOf, type Message } from "../../shared/session/stored.ts";
+import { paragraphs } from "../../shared/text/text.ts";
 import { composeDraft, imageMessage } from "../brief/draft.ts";
 import { waitingArrival } from "../brief/journal.ts";
 import { fitMessages, openMessagesOf } from "../brief/open-messages.ts";

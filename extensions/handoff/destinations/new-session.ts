@@ -1,6 +1,6 @@
 /** The usual destination: a fresh session in this folder, which replaces this one. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { save } from "../../shared/stored.ts";
+import { save } from "../../shared/session/stored.ts";
 import type { Destination } from "../core/request.ts";
 import { fillSuccessor, startSuccessor, VETOED } from "./successor.ts";
 

@@ -1,6 +1,6 @@
 /** The request that reopens a saved brief. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Brief } from "../../shared/stored.ts";
+import type { Brief } from "../../shared/session/stored.ts";
 import { isUpToDate, linksOf } from "../brief/journal.ts";
 import type { Destination, Request } from "../core/request.ts";
 import { newSession } from "./new-session.ts";

@@ -2,16 +2,16 @@
 import { mkdirSync, realpathSync, statSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
 import { type ExtensionAPI, type ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
-import { checkWritable, replaceFile } from "../../shared/files.ts";
-import { maskAndStripEscapes } from "../../shared/mask.ts";
-import { customSessionDir } from "../../shared/session-lookup.ts";
-import { type Brief, save } from "../../shared/stored.ts";
+import { customSessionDir } from "../../shared/session/lookup.ts";
+import { type Brief, save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { clip, paragraphs, tagged } from "../../shared/text.ts";
+import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { clip, paragraphs, tagged } from "../../shared/text/text.ts";
 import { DEFAULT_GOAL } from "../brief/draft.ts";
 import { nameOfSuccessor } from "../brief/name.ts";
-import { typedPath } from "../commands/words.ts";
 import type { Delivery, Destination } from "../core/request.ts";
+import { checkWritable, replaceFile } from "../support/files.ts";
+import { typedPath } from "../support/words.ts";
 import { fillSuccessor, startSuccessor, VETOED } from "./successor.ts";
 
 const TAKEN_MESSAGE = "handoff-task-taken";

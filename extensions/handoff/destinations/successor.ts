@@ -1,9 +1,9 @@
 /** What every successor starts with, and its first moment. An error thrown in a switch would end the terminal UI. */
 import type { CustomMessageEntry, ExtensionCommandContext, SessionManager } from "@earendil-works/pi-coding-agent";
-import { maskAndStripEscapes } from "../../shared/mask.ts";
-import { type Message, RECORD_MESSAGE } from "../../shared/stored.ts";
+import { type Message, RECORD_MESSAGE } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { messageOf, tokens } from "../../shared/text.ts";
+import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { messageOf, tokens } from "../../shared/text/text.ts";
 import { composeDraft, imageMessage } from "../brief/draft.ts";
 import { nameOfSuccessor } from "../brief/name.ts";
 import { fitMessages, openMessagesOf } from "../brief/open-messages.ts";

@@ -1,18 +1,18 @@
 /** What an import adds: a file or a short session whole, and otherwise the session's record with notes. */
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { maskAndStripEscapes } from "../../shared/mask.ts";
-import { sessionModel } from "../../shared/models.ts";
-import { quote } from "../../shared/quote.ts";
-import { branchOf, damageNote } from "../../shared/session-file.ts";
+import { sessionModel } from "../../shared/model/models.ts";
+import { branchOf, damageNote } from "../../shared/session/file.ts";
+import { stepsOfEntries } from "../../shared/session/steps.ts";
+import { FORMAT_VERSION, IMPORT_MESSAGE, type Import } from "../../shared/session/stored.ts";
+import { changedFilesOf } from "../../shared/session/touched-files.ts";
 import { querySkill } from "../../shared/skill.ts";
-import { stepsOfEntries } from "../../shared/steps.ts";
-import { FORMAT_VERSION, IMPORT_MESSAGE, type Import } from "../../shared/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { paragraphs, tagged } from "../../shared/text.ts";
-import { changedFilesOf } from "../../shared/touched-files.ts";
+import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { quote } from "../../shared/text/quote.ts";
+import { paragraphs, tagged } from "../../shared/text/text.ts";
 import { recordBudget } from "../brief/build.ts";
-import { wholeTranscript } from "../brief/notes/condense.ts";
-import { buildRecord, recordOfSteps } from "../brief/record/record.ts";
+import { wholeTranscript } from "../notes/condense.ts";
+import { buildRecord, recordOfSteps } from "../record/record.ts";
 import { describeSource, readLatestHop, stepsSinceSplit } from "./history.ts";
 import { markdownHistory } from "./markdown.ts";
 import { withNotes } from "./notes.ts";

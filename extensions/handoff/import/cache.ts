@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
-import { readText, replaceFile } from "../../shared/files.ts";
+import { readText, replaceFile } from "../support/files.ts";
 
 export const CACHE_VERSION = 1;
 const MOST_FILES = 50;

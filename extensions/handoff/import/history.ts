@@ -1,12 +1,12 @@
 /** Which steps of another session an import covers. */
 
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { maskAndStripEscapes } from "../../shared/mask.ts";
-import { branchOf, readSession, type Session } from "../../shared/session-file.ts";
-import { locate } from "../../shared/session-link.ts";
-import { type Step, stepsOfEntries } from "../../shared/steps.ts";
-import { allOf, IMPORT_MESSAGE, type Import, openingOf } from "../../shared/stored.ts";
-import { oneLine } from "../../shared/text.ts";
+import { branchOf, readSession, type Session } from "../../shared/session/file.ts";
+import { locate } from "../../shared/session/link.ts";
+import { type Step, stepsOfEntries } from "../../shared/session/steps.ts";
+import { allOf, IMPORT_MESSAGE, type Import, openingOf } from "../../shared/session/stored.ts";
+import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { oneLine } from "../../shared/text/text.ts";
 import { firstRequestIn, hopsFrom } from "../brief/family.ts";
 
 const RESULT_TOKENS = 150;

@@ -1,12 +1,12 @@
 /** An import's notes from a turn of the session's own loop, so that other extensions' redactions and headers apply. */
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { sessionModel } from "../../shared/models.ts";
-import { standaloneRequest, startOwnTurn } from "../../shared/own-turn.ts";
-import type { Form, Reply } from "../../shared/reply.ts";
-import { clip, tokens } from "../../shared/text.ts";
-import { TRANSCRIPT_READER } from "../brief/notes/ask.ts";
-import { condensedBudget } from "../brief/notes/condense.ts";
+import { sessionModel } from "../../shared/model/models.ts";
+import type { Form, Reply } from "../../shared/model/reply.ts";
+import { clip, tokens } from "../../shared/text/text.ts";
 import { abortRun } from "../core/run.ts";
+import { TRANSCRIPT_READER } from "../notes/ask.ts";
+import { condensedBudget } from "../notes/condense.ts";
+import { standaloneRequest, startOwnTurn } from "../notes/own-turn.ts";
 
 interface Order {
 	/** Builds the request within a budget. */

@@ -5,11 +5,11 @@ import {
 	estimateTokens,
 	SettingsManager,
 } from "@earendil-works/pi-coding-agent";
-import { readDocument } from "../../shared/files.ts";
-import { sessionModel } from "../../shared/models.ts";
-import { quote } from "../../shared/quote.ts";
-import { shortNumber, sum, tokens } from "../../shared/text.ts";
+import { sessionModel } from "../../shared/model/models.ts";
+import { quote } from "../../shared/text/quote.ts";
+import { shortNumber, sum, tokens } from "../../shared/text/text.ts";
 import { roomForMessages } from "../brief/open-messages.ts";
+import { readDocument } from "../support/files.ts";
 
 export const MARKDOWN_FILE = /\.(md|markdown|txt)$/i;
 const MOST_KILOBYTES = 1024;

@@ -1,16 +1,16 @@
 /** Notes on a session that is too long to import whole. They are cached, so only what is new in it costs anything. */
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { maskAndStripEscapes } from "../../shared/mask.ts";
-import { nameOf } from "../../shared/models.ts";
-import { Cancelled, type Reply } from "../../shared/reply.ts";
-import { fullText, type Step } from "../../shared/steps.ts";
+import { nameOf } from "../../shared/model/models.ts";
+import { Cancelled, type Reply } from "../../shared/model/reply.ts";
+import { fullText, type Step } from "../../shared/session/steps.ts";
 import { tell } from "../../shared/tell.ts";
-import { messageOf, paragraphs, tagged } from "../../shared/text.ts";
+import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { messageOf, paragraphs, tagged } from "../../shared/text/text.ts";
 import type { Notes } from "../brief/build.ts";
 import { DEFAULT_GOAL } from "../brief/draft.ts";
-import { Ask } from "../brief/notes/ask.ts";
-import { writeAside } from "../brief/notes/model-writer.ts";
-import { chooseWriter } from "../brief/notes/writer.ts";
+import { Ask } from "../notes/ask.ts";
+import { writeAside } from "../notes/model-writer.ts";
+import { chooseWriter } from "../notes/writer.ts";
 import { CACHE_VERSION, type Cached, cachePath, digestOf, readCache, writeCache } from "./cache.ts";
 import { writeImportInLoop } from "./loop-writer.ts";
 

@@ -1,10 +1,10 @@
 /** Finding what to import: from the command's text, or from a list. */
 import { existsSync } from "node:fs";
 import { type ExtensionContext, SessionSelectorComponent } from "@earendil-works/pi-coding-agent";
-import { findSession, sessionLoaders, titleOf } from "../../shared/session-lookup.ts";
-import { plain } from "../../shared/text.ts";
-import { leadingWord, typedPath } from "../commands/words.ts";
+import { findSession, sessionLoaders, titleOf } from "../../shared/session/lookup.ts";
+import { plain } from "../../shared/text/text.ts";
 import { openSideTasks } from "../neighbours/side-tasks.ts";
+import { leadingWord, typedPath } from "../support/words.ts";
 import { MARKDOWN_FILE } from "./markdown.ts";
 
 const ANOTHER = "Another session…";

@@ -9,7 +9,7 @@ import {
 	type InputEvent,
 	parseSkillBlock,
 } from "@earendil-works/pi-coding-agent";
-import { FORMAT_VERSION, isDraft, type Message, SENDER_FIELD, type Sender } from "../../shared/stored.ts";
+import { FORMAT_VERSION, isDraft, type Message, SENDER_FIELD, type Sender } from "../../shared/session/stored.ts";
 import { waitingArrival } from "../brief/journal.ts";
 
 interface Input extends Pick<InputEvent, "text" | "streamingBehavior"> {

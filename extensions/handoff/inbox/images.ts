@@ -1,6 +1,6 @@
 /** pi resizes the images of a prompt, but not those that travel beside a draft. A provider may refuse a large one. */
 import { type ExtensionAPI, type ExtensionContext, resizeImage } from "@earendil-works/pi-coding-agent";
-import type { Message } from "../../shared/stored.ts";
+import type { Message } from "../../shared/session/stored.ts";
 
 /** Changes the images themselves, wherever they have gone meanwhile. Without a `ctx`, pi's default limits apply. */
 export async function resize({ images }: Message, pi: ExtensionAPI, ctx: ExtensionContext | undefined): Promise<void> {

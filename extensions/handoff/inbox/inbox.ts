@@ -1,11 +1,11 @@
 /** The owner of input that the session must not get yet, and the one hook that may keep input from it. */
 import { randomUUID } from "node:crypto";
 import type { ExtensionAPI, ExtensionContext, InputEventResult } from "@earendil-works/pi-coding-agent";
-import { processSlot } from "../../shared/process-slot.ts";
-import { type Message, type Stored, save } from "../../shared/stored.ts";
+import { type Message, type Stored, save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { paragraphs, plain } from "../../shared/text.ts";
+import { paragraphs, plain } from "../../shared/text/text.ts";
 import { extensionInput, imageMessage } from "../brief/draft.ts";
+import { processSlot } from "../support/process-slot.ts";
 import type { Authorship } from "./authorship.ts";
 import { resize } from "./images.ts";
 import { heldFor, interruptedIds, saveInClosedSession } from "./log.ts";

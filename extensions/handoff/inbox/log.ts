@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { appendFileSync, readFileSync, statSync, utimesSync } from "node:fs";
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
-import { allOf, FORMAT_VERSION, type Message, type Stored, type StoredType } from "../../shared/stored.ts";
+import { allOf, FORMAT_VERSION, type Message, type Stored, type StoredType } from "../../shared/session/stored.ts";
 
 export function heldFor(id: string, entries: SessionEntry[]): Message[] {
 	return allOf("handoff-held", entries).flatMap((held) => (held.id === id ? held.message : []));

@@ -4,7 +4,7 @@
  */
 import { isDeepStrictEqual } from "node:util";
 import type { CustomEntry, ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { allOf, save } from "../../shared/stored.ts";
+import { allOf, save } from "../../shared/session/stored.ts";
 import type { Participant, Phase } from "../core/request.ts";
 
 /** The mark is saved, so that it also holds for a handoff that is resumed or started over. */

@@ -4,9 +4,9 @@
  */
 import type { ToolResultMessage } from "@earendil-works/pi-ai";
 import type { CustomEntry, ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { Arrival } from "../../shared/session/stored.ts";
 import { readSettings, type Settings } from "../../shared/settings.ts";
-import type { Arrival } from "../../shared/stored.ts";
-import { sum } from "../../shared/text.ts";
+import { sum } from "../../shared/text/text.ts";
 import type { Participant, Successor } from "../core/request.ts";
 import { stateBeforeNotes } from "./before-notes.ts";
 import { othersTools, watchUsualTools } from "./tools.ts";

@@ -1,12 +1,12 @@
 /** The `handoff:prepare` event, by which other extensions add to a brief or ask a handoff to wait. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { maskAndStripEscapes } from "../../shared/mask.ts";
-import { Cancelled } from "../../shared/reply.ts";
+import { Cancelled } from "../../shared/model/reply.ts";
 import { tell, warnOnce } from "../../shared/tell.ts";
-import { oneLine } from "../../shared/text.ts";
-import type { Attachment } from "../brief/record/state.ts";
+import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { oneLine } from "../../shared/text/text.ts";
 import { type Participant, type Plan, Postponed, type Preparation } from "../core/request.ts";
+import type { Attachment } from "../record/state.ts";
 
 export const PREPARE_EVENT = "handoff:prepare";
 const LONGEST_WAIT_MS = 2000;

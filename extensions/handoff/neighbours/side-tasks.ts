@@ -3,16 +3,16 @@
 import { existsSync, statSync, utimesSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
-import { branchOf, readSession } from "../../shared/session-file.ts";
-import { locate } from "../../shared/session-link.ts";
-import { stepsOfEntries } from "../../shared/steps.ts";
-import { allOf, checked, FORMAT_VERSION, openingOf, type Stored, save } from "../../shared/stored.ts";
+import { branchOf, readSession } from "../../shared/session/file.ts";
+import { locate } from "../../shared/session/link.ts";
+import { stepsOfEntries } from "../../shared/session/steps.ts";
+import { allOf, checked, FORMAT_VERSION, openingOf, type Stored, save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { plain } from "../../shared/text.ts";
+import { plain } from "../../shared/text/text.ts";
 import { hopsFrom, outlineOf } from "../brief/family.ts";
-import type { Attachment } from "../brief/record/state.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import type { Destination, Participant } from "../core/request.ts";
+import type { Attachment } from "../record/state.ts";
 
 const SIDE_TASK = "handoff-side-task";
 type SideTask = Omit<Stored<typeof SIDE_TASK>, "version">;

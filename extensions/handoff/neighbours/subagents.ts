@@ -1,7 +1,7 @@
 /** Finds the outstanding results of the two packages that are called pi-subagents. */
 import { randomUUID } from "node:crypto";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { counted } from "../../shared/text.ts";
+import { counted } from "../../shared/text/text.ts";
 
 const RPC = "subagents:rpc:v1";
 /** A run ends before its result is in the log. A result that takes longer than this went some other way. */

@@ -3,7 +3,7 @@
  * on again, and pi has no command for it. So the card names them, and `/handoff --tools` does it.
  */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { allOf, RECORD_MESSAGE } from "../../shared/stored.ts";
+import { allOf, RECORD_MESSAGE } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
 
 const OWN_TOOLS = ["handoff", "session_query"];

@@ -1,9 +1,9 @@
 /** A switch kills a `!command` that is still running, and its output is lost. So a typed handoff waits for it. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { maskAndStripEscapes } from "../../shared/mask.ts";
 import { tell } from "../../shared/tell.ts";
-import { oneLine } from "../../shared/text.ts";
+import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { oneLine } from "../../shared/text/text.ts";
 import type { Participant } from "../core/request.ts";
 
 const POLL_MS = 100;

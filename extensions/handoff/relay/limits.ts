@@ -1,9 +1,9 @@
 /** A relay's part in each handoff: it sends drafts at once, applies its model and its limits, and moves on with them. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { resolveModel } from "../../shared/models.ts";
-import { save } from "../../shared/stored.ts";
+import { resolveModel } from "../../shared/model/models.ts";
+import { save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { messageOf } from "../../shared/text.ts";
+import { messageOf } from "../../shared/text/text.ts";
 import { type Destination, type Participant, Refused } from "../core/request.ts";
 import { sendNotices } from "./notices.ts";
 import type { Relays } from "./relays.ts";

@@ -1,8 +1,8 @@
 /** What a relay's agent is told. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { maskAndStripEscapes } from "../../shared/mask.ts";
-import { FORMAT_VERSION, RELAY_NOTICE_MESSAGE, type Relay } from "../../shared/stored.ts";
-import { paragraphs, tagged } from "../../shared/text.ts";
+import { FORMAT_VERSION, RELAY_NOTICE_MESSAGE, type Relay } from "../../shared/session/stored.ts";
+import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { paragraphs, tagged } from "../../shared/text/text.ts";
 import { describeRelay, LAST_CALL, latestRelay, spentShare } from "./state.ts";
 
 const FIRST_CALL = 0.8;

@@ -10,8 +10,8 @@ import { join } from "node:path";
 import { getAgentDir } from "@earendil-works/pi-coding-agent";
 import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
-import { readText, replaceFile, withLock } from "../../shared/files.ts";
-import { locate } from "../../shared/session-link.ts";
+import { locate } from "../../shared/session/link.ts";
+import { readText, replaceFile, withLock } from "../support/files.ts";
 
 const VERSION = 1;
 

@@ -1,7 +1,7 @@
 /** The relay as a whole: its parts are joined here, and a session that opens is told what relay there is. */
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { loadNow } from "../../shared/lazy.ts";
-import { save } from "../../shared/stored.ts";
+import { save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { relayParticipant } from "./limits.ts";

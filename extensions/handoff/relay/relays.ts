@@ -1,10 +1,10 @@
 /** The owner of a session's relay: it turns the relay on and off, and keeps the folder's registration in step. */
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { parentFile } from "../../shared/session-link.ts";
-import { type Relay, save } from "../../shared/stored.ts";
+import { parentFile } from "../../shared/session/link.ts";
+import { type Relay, save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { messageOf } from "../../shared/text.ts";
+import { messageOf } from "../../shared/text/text.ts";
 import { register, startOf } from "./registry.ts";
 import { describeRelay, hasAnswered, latestRelay } from "./state.ts";
 

@@ -1,7 +1,7 @@
 /** A relay's state and spending, read from the session log. Each session of a relay has an entry of its own. */
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { dataOf, type Relay } from "../../shared/stored.ts";
-import { dollars } from "../../shared/text.ts";
+import { dataOf, type Relay } from "../../shared/session/stored.ts";
+import { dollars } from "../../shared/text/text.ts";
 import { linksOf, wasSent } from "../brief/journal.ts";
 
 /** No session starts past this share of a relay's cost limit. */

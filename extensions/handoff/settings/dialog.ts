@@ -5,7 +5,7 @@ import {
 	type ExtensionContext,
 	hasTrustRequiringProjectResources,
 } from "@earendil-works/pi-coding-agent";
-import { modelNames } from "../../shared/models.ts";
+import { modelNames } from "../../shared/model/models.ts";
 import {
 	announceSettings,
 	describeValue,
@@ -18,9 +18,9 @@ import {
 	type Settings,
 } from "../../shared/settings.ts";
 import { tell } from "../../shared/tell.ts";
-import { messageOf, plain } from "../../shared/text.ts";
-import { commonTemplates, findTemplates, loadTemplate } from "../brief/notes/templates.ts";
-import { WRITERS } from "../brief/notes/writer.ts";
+import { messageOf, plain } from "../../shared/text/text.ts";
+import { commonTemplates, findTemplates, loadTemplate } from "../notes/templates.ts";
+import { WRITERS } from "../notes/writer.ts";
 import { chooseRow, type Row } from "./list.ts";
 import { type Changes, readSaved, type Scope, saveChanges, settingsPath } from "./store.ts";
 

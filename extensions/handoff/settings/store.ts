@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { CONFIG_DIR_NAME, type ExtensionContext, getAgentDir, SettingsManager } from "@earendil-works/pi-coding-agent";
-import { checkWritable, readText, replaceFile, withLock } from "../../shared/files.ts";
 import type { SettingName } from "../../shared/settings.ts";
-import { messageOf, oneLine } from "../../shared/text.ts";
+import { messageOf, oneLine } from "../../shared/text/text.ts";
+import { checkWritable, readText, replaceFile, withLock } from "../support/files.ts";
 
 export type Scope = "user" | "project";
 /** Null is the default. */

@@ -1,11 +1,11 @@
 /** The owner of a draft that waits: the session gets its model and tools, and only a person may start it. */
 import { existsSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
-import { isModelOnCommandLine, nameOf, switchModel } from "../../shared/models.ts";
-import { parentFile } from "../../shared/session-link.ts";
-import { type Arrival, isDraft } from "../../shared/stored.ts";
+import { isModelOnCommandLine, nameOf, switchModel } from "../../shared/model/models.ts";
+import { parentFile } from "../../shared/session/link.ts";
+import { type Arrival, isDraft } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { messageOf, paragraphs } from "../../shared/text.ts";
+import { messageOf, paragraphs } from "../../shared/text/text.ts";
 import { extensionInput } from "../brief/draft.ts";
 import { waitingArrival } from "../brief/journal.ts";
 import type { Handoffs } from "../core/handoffs.ts";

@@ -2,7 +2,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import { tell } from "../../shared/tell.ts";
-import { paragraphs } from "../../shared/text.ts";
+import { paragraphs } from "../../shared/text/text.ts";
 import { isInEditor } from "../core/host.ts";
 import { REVIEW_KEY } from "./review.ts";
 

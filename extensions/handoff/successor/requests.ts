@@ -1,10 +1,10 @@
 /** The last step before each ordinary request: what a handoff left in the session must not get the request refused. */
 import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { alternateRoles, isOurs, withoutLeftovers } from "../../shared/outgoing.ts";
-import { isOwnTurnUnderWay, withdraw } from "../../shared/own-turn.ts";
-import type { AgentMessage } from "../../shared/steps.ts";
+import type { AgentMessage } from "../../shared/session/steps.ts";
 import { tell } from "../../shared/tell.ts";
+import { alternateRoles, isOurs, withoutLeftovers } from "../notes/outgoing.ts";
+import { isOwnTurnUnderWay, withdraw } from "../notes/own-turn.ts";
 
 const LEFT_OUT = { type: "text", text: "(An image is left out here, because the provider refused it.)" } as const;
 

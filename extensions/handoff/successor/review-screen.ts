@@ -7,13 +7,13 @@ import {
 	type Theme,
 } from "@earendil-works/pi-coding-agent";
 import { type Component, Markdown, matchesKey, SelectList, type TUI, truncateToWidth } from "@earendil-works/pi-tui";
-import { isRecord, stepsOfEntries } from "../../shared/steps.ts";
-import { arrivalOf, save } from "../../shared/stored.ts";
+import { isRecord, stepsOfEntries } from "../../shared/session/steps.ts";
+import { arrivalOf, save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import { counted, head, oneLine, plain, shortNumber, sum, tokens } from "../../shared/text.ts";
+import { counted, head, oneLine, plain, shortNumber, sum, tokens } from "../../shared/text/text.ts";
 import { waitingArrival } from "../brief/journal.ts";
-import { entriesIn } from "../brief/record/page.ts";
-import { struckIn } from "../brief/record/struck.ts";
+import { entriesIn } from "../record/page.ts";
+import { struckIn } from "../record/struck.ts";
 
 const LIST_SHARE = 0.3;
 const TITLE_TOKENS = 60;

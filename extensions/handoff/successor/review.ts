@@ -1,7 +1,7 @@
 /** Lets the user read the whole brief while its draft waits, and keeps from the model what they strike out. */
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { loadNow } from "../../shared/lazy.ts";
-import { messagesWithoutStruck, summaryWithoutStruck } from "../brief/record/struck.ts";
+import { messagesWithoutStruck, summaryWithoutStruck } from "../record/struck.ts";
 
 export const REVIEW_KEY = "alt+r";
 

@@ -1,10 +1,10 @@
 /** While a draft waits, a message that wakes the agent cannot be refused. Its run is stopped before any request. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { isOwnTurnUnderWay } from "../../shared/own-turn.ts";
 import { tell } from "../../shared/tell.ts";
 import { waitingArrival } from "../brief/journal.ts";
 import { abortRun } from "../core/run.ts";
+import { isOwnTurnUnderWay } from "../notes/own-turn.ts";
 
 export const KEPT = "Another extension sent a message. The agent will read it together with the draft.";
 /** More wakings than this, each right after the last, are an extension's loop. */

@@ -4,7 +4,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { loadNow } from "../../shared/lazy.ts";
 import { readSettings } from "../../shared/settings.ts";
 import { tell } from "../../shared/tell.ts";
-import { messageOf, tokens } from "../../shared/text.ts";
+import { messageOf, tokens } from "../../shared/text/text.ts";
 import { isFreshSuccessor } from "../brief/journal.ts";
 import { canCompact, compactionSettings, isFullButTooSmallToCompact } from "../core/compaction.ts";
 import type { Handoffs } from "../core/handoffs.ts";

@@ -3,7 +3,7 @@ import type { AgentToolResult, ExtensionAPI } from "@earendil-works/pi-coding-ag
 import { Text } from "@earendil-works/pi-tui";
 import { Type } from "typebox";
 import { loadNow } from "../../shared/lazy.ts";
-import { messageOf, oneLine, plain } from "../../shared/text.ts";
+import { messageOf, oneLine, plain } from "../../shared/text/text.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { Busy, Postponed } from "../core/request.ts";
 import type { RelayLine } from "../views/status.ts";
@@ -51,7 +51,7 @@ export function registerHandoffTool(pi: ExtensionAPI, handoffs: Handoffs, relayL
 			try {
 				const { usualDestination } = await loadNow(() => import("../destinations/usual.ts"));
 				const destination = usualDestination(pi, ctx);
-				const { readToKeep } = await loadNow(() => import("../brief/record/keep.ts"));
+				const { readToKeep } = await loadNow(() => import("../record/keep.ts"));
 				const keep = paths && (await readToKeep(ctx, paths));
 				const job = await handoffs.start(ctx, { origin: "tool", destination, goal, notes: notes?.trim(), keep, start });
 				await job.takenOver;

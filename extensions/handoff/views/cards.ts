@@ -10,10 +10,10 @@ import {
 	type ThemeColor,
 } from "@earendil-works/pi-coding-agent";
 import { Box, type Component, Markdown, Spacer, Text, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
-import { countsOf, type SessionRef } from "../../shared/facts.ts";
-import { tagOf } from "../../shared/reference.ts";
-import { type Arrival, checked, dataOf, IMPORT_MESSAGE, RECORD_MESSAGE } from "../../shared/stored.ts";
-import { counted, dollars, oneLine, plain, shortNumber, sum, tokens } from "../../shared/text.ts";
+import { countsOf, type SessionRef } from "../../shared/session/facts.ts";
+import { tagOf } from "../../shared/session/reference.ts";
+import { type Arrival, checked, dataOf, IMPORT_MESSAGE, RECORD_MESSAGE } from "../../shared/session/stored.ts";
+import { counted, dollars, oneLine, plain, shortNumber, sum, tokens } from "../../shared/text/text.ts";
 import { nameOfSuccessor } from "../brief/name.ts";
 import { successorsOf } from "../brief/successors.ts";
 

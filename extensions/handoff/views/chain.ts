@@ -1,11 +1,11 @@
 /** The sessions around this one, as a tree of names. */
 
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { maskAndStripEscapes } from "../../shared/mask.ts";
-import { tagOf } from "../../shared/reference.ts";
-import { locate } from "../../shared/session-link.ts";
-import { allOf, openingOf, RECORD_MESSAGE } from "../../shared/stored.ts";
-import { counted, head, oneLine, tail, tokens } from "../../shared/text.ts";
+import { locate } from "../../shared/session/link.ts";
+import { tagOf } from "../../shared/session/reference.ts";
+import { allOf, openingOf, RECORD_MESSAGE } from "../../shared/session/stored.ts";
+import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { counted, head, oneLine, tail, tokens } from "../../shared/text/text.ts";
 import { firstRequestIn, outlineOf } from "../brief/family.ts";
 import { describeSuccessor, successorsOf } from "../brief/successors.ts";
 

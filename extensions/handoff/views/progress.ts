@@ -1,7 +1,7 @@
 /** What a handoff shows above the editor, where a custom footer cannot hide it. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { Cancelled } from "../../shared/reply.ts";
-import { counted } from "../../shared/text.ts";
+import { Cancelled } from "../../shared/model/reply.ts";
+import { counted } from "../../shared/text/text.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import type { JobProgress, Participant } from "../core/request.ts";
 import { cancelHint, lastLines, onInterrupt, showLines } from "./widget.ts";

@@ -1,9 +1,9 @@
 /** `/handoff --status`, and the same for the model. */
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { parentFile } from "../../shared/session-link.ts";
+import { parentFile } from "../../shared/session/link.ts";
 import { describeValue, readSettings, SETTING_NAMES } from "../../shared/settings.ts";
-import { shortNumber } from "../../shared/text.ts";
+import { shortNumber } from "../../shared/text/text.ts";
 import type { Phase } from "../core/request.ts";
 import { drawChain } from "./chain.ts";
 

@@ -1,7 +1,7 @@
 /** Lines above the editor, and the key that cancels what they report. */
 import type { ExtensionContext, ThemeColor } from "@earendil-works/pi-coding-agent";
 import { getKeybindings, isKeyRelease, truncateToWidth } from "@earendil-works/pi-tui";
-import { oneLine, plain } from "../../shared/text.ts";
+import { oneLine, plain } from "../../shared/text/text.ts";
 
 const PREVIEW_LINES = 4;
 const LINE_TOKENS = 100;

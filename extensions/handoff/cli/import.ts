@@ -1,0 +1,103 @@
+/** `/handoff-import`: adds another session's brief, or a Markdown file, to this session. The source is never written. */
+import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { AutocompleteItem } from "@earendil-works/pi-tui";
+import { Cancelled } from "../../shared/model/reply.ts";
+import { readSession } from "../../shared/session/file.ts";
+import { sessionLoaders, titleOf } from "../../shared/session/lookup.ts";
+import { tell } from "../../shared/tell.ts";
+import { counted } from "../../shared/text/text.ts";
+import type { Handoffs } from "../core/handoffs.ts";
+import { importMarkdown, importSession } from "../import/brief.ts";
+import { cleanCache } from "../import/cache.ts";
+import { MARKDOWN_FILE } from "../import/markdown.ts";
+import { pickSession, splitSource } from "../import/source.ts";
+import { markImported } from "../neighbours/side-tasks.ts";
+import { ensureSessionFile } from "../successor/arrival.ts";
+import { cancelHint, lastLines, onInterrupt, showLines } from "../views/widget.ts";
+import { itemsOf, pathsStartingWith } from "./completion.ts";
+import { type Command, defineCommand } from "./define.ts";
+import type { Flags } from "./flags.ts";
+
+const WIDGET = "handoff-import";
+const LISTING_LIFETIME_MS = 10_000;
+const FLAGS = { clean: { help: "empty the cache of notes, or one session's part of it" } } satisfies Flags;
+
+export function importCommand(pi: ExtensionAPI, handoffs: Handoffs): Command {
+	// Listing parses every session file, which is too slow to repeat on each key.
+	let listing: { at: number; items: Promise<AutocompleteItem[]> } | undefined;
+	let isImporting = false;
+
+	async function sources(ctx: ExtensionContext, typed: string): Promise<AutocompleteItem[]> {
+		const paths = itemsOf(pathsStartingWith(ctx, typed, /\.(md|markdown|txt|jsonl)$/i));
+		if (/[/\\]/.test(typed)) return paths;
+		if (!listing || Date.now() - listing.at > LISTING_LIFETIME_MS) {
+			const current = ctx.sessionManager.getSessionId();
+			const items = sessionLoaders(ctx)[0]().then((sessions) =>
+				sessions.flatMap((each) =>
+					each.id === current ? [] : { value: each.id, label: titleOf(each), description: each.id },
+				),
+			);
+			listing = { at: Date.now(), items };
+		}
+		return [...paths, ...(await listing.items)];
+	}
+
+	/** Shows progress while `work` goes on. The user's interrupt key cancels it, and so does leaving the session. */
+	async function withProgress(
+		ctx: ExtensionContext,
+		work: (signal: AbortSignal, show: (text: string) => void) => Promise<void>,
+	): Promise<void> {
+		const stop = new AbortController();
+		const title = ctx.mode === "tui" ? `Import: reading (${cancelHint(ctx, "")})` : "Import: reading";
+		const show = (text: string): void => showLines(ctx, WIDGET, title, lastLines(text));
+		const finish = (): void => {
+			for (const off of hooks) off();
+			ctx.ui.setWidget(WIDGET, undefined);
+			isImporting = false;
+		};
+		const cancel = (): void => {
+			stop.abort();
+			finish();
+			tell(ctx, "Import cancelled.");
+		};
+		const hooks = [onInterrupt(ctx, cancel), pi.on("session_before_switch", cancel), pi.on("session_shutdown", cancel)];
+		isImporting = true;
+		show("");
+		try {
+			await work(stop.signal, show);
+		} catch (error) {
+			if (!stop.signal.aborted) throw error instanceof Cancelled ? new Cancelled("Import cancelled.") : error;
+		} finally {
+			if (!stop.signal.aborted) finish();
+		}
+	}
+
+	async function pick(ctx: ExtensionCommandContext): Promise<string | undefined> {
+		// The picker's own title speaks of resuming.
+		showLines(ctx, WIDGET, "Import: choose a session", []);
+		return pickSession(ctx).finally(() => ctx.ui.setWidget(WIDGET, undefined));
+	}
+
+	return defineCommand({
+		usage: "/handoff-import [--clean] [path, id or name] [focus]",
+		flags: FLAGS,
+		firstWord: sources,
+		async run(ctx, { clean }, text) {
+			if (handoffs.job || isImporting)
+				throw new Error("A handoff or an import is in progress; try again when it is over.");
+			if (clean && !text) return tell(ctx, `Removed ${counted(cleanCache(undefined), "cached file")}.`);
+			const picked = text ? undefined : await pick(ctx);
+			if (!text && !picked) return;
+			await ensureSessionFile(pi, ctx);
+			await withProgress(ctx, async (signal, onText) => {
+				const { path, focus } = picked ? { path: picked, focus: "" } : await splitSource(ctx, text, signal);
+				signal.throwIfAborted();
+				if (clean) return tell(ctx, `Removed ${counted(cleanCache((await readSession(path)).ref.id), "cached file")}.`);
+				const order = { path, focus, signal, onText };
+				if (MARKDOWN_FILE.test(path)) return importMarkdown(pi, ctx, order);
+				await importSession(pi, ctx, order);
+				markImported(pi, ctx, path);
+			});
+		},
+	});
+}

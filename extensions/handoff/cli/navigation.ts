@@ -1,0 +1,80 @@
+/** Going to a related session, and taking a command along. */
+
+import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { nameOf, switchModel } from "../../shared/model/models.ts";
+import { Cancelled } from "../../shared/model/reply.ts";
+import { checkFile } from "../../shared/session/file.ts";
+import { parentFile } from "../../shared/session/link.ts";
+import { messageOf } from "../../shared/text/text.ts";
+import type { CustomMessage } from "../brief/draft.ts";
+import { describeSuccessor, type SuccessorEntry, successorsOf } from "../brief/successors.ts";
+import type { Request } from "../core/request.ts";
+import { processSlot } from "../support/process-slot.ts";
+import { openElsewhere } from "./open-sessions.ts";
+
+/** A command that the user typed in one session and that belongs in another. */
+interface ForwardedCommand extends Pick<Request, "earlier"> {
+	command: string;
+	/** These are logged there first. */
+	messages?: CustomMessage[];
+	/** The tools to have on there. */
+	tools?: string[];
+}
+
+const inTransit = processSlot<ForwardedCommand>("forwarded");
+
+/** For a command that is starting: what came with it, if it came from another session. */
+export const takeForwarded = inTransit.take;
+
+/** Nothing if the user closes the list. */
+export async function chooseSuccessor(ctx: ExtensionCommandContext): Promise<SuccessorEntry | undefined> {
+	const all = successorsOf(ctx.sessionManager.getEntries(), ctx.sessionManager.getSessionFile());
+	if (all.length === 0) throw new Error("This session has no successor.");
+	if (all.length === 1 || !ctx.hasUI) return all.at(-1);
+	const labels = all.map((successor, at) => `${at + 1}. ${describeSuccessor(successor)}`);
+	return all[labels.indexOf((await ctx.ui.select("Go to which successor?", labels.toReversed())) ?? "")];
+}
+
+export function parentOf(ctx: ExtensionCommandContext): string {
+	const parent = parentFile(ctx.sessionManager);
+	if (!parent) throw new Error("This session has no saved parent.");
+	return parent;
+}
+
+export async function goTo(ctx: ExtensionCommandContext, path: string, forwarded?: ForwardedCommand): Promise<void> {
+	// pi would open a missing file as an empty session.
+	checkFile(path);
+	const other = openElsewhere(path);
+	if (other) throw new Error(`That session is open in another pi (process ${other}). Go on there, or close it first.`);
+	if (
+		!ctx.isIdle() &&
+		ctx.hasUI &&
+		!(await ctx.ui.confirm("Leave this session?", "That stops the run which is going."))
+	) {
+		throw new Cancelled("Staying here.");
+	}
+	const { cancelled } = await ctx.switchSession(path, {
+		async withSession(next) {
+			if (!forwarded) return;
+			for (const message of forwarded.messages ?? []) await next.sendMessage(message);
+			inTransit.put(forwarded);
+			await next.sendUserMessage(forwarded.command, { expandPromptTemplates: true });
+		},
+	});
+	if (cancelled) throw new Error("Another extension cancelled the switch.");
+}
+
+/**
+ * pi opens a session on the default model if the session's own is gone, or is registered late. The command would then send
+ * the conversation there before the user has seen that, so this goes back to the session's model or throws.
+ */
+export async function restoreModel(pi: ExtensionAPI, ctx: ExtensionContext): Promise<void> {
+	const { model: latest, thinkingLevel } = ctx.sessionManager.buildSessionProjection();
+	// A virtual model is named only where it was chosen. Replies name the model that it picked.
+	const chosen = ctx.sessionManager.getBranch().findLast((entry) => entry.type === "model_change");
+	const own = [latest, chosen].flatMap((each) => (each ? `${each.provider}/${each.modelId}` : []));
+	if (!own[0] || (ctx.model && own.includes(nameOf(ctx.model)))) return;
+	await switchModel(pi, ctx, own[0], thinkingLevel).catch((error) => {
+		throw new Error(`${messageOf(error)}\nThis session ran on it. Choose one with /model, and give the command again.`);
+	});
+}

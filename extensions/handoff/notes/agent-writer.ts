@@ -1,0 +1,109 @@
+/** Notes from a turn of the session's own loop: on its full context while that is cached, and otherwise condensed. */
+import { type Api, getSupportedThinkingLevels, type Model, type ModelThinkingLevel } from "@earendil-works/pi-ai";
+import {
+	type BoundaryState,
+	type ExtensionAPI,
+	type ExtensionContext,
+	estimateTokens,
+} from "@earendil-works/pi-coding-agent";
+import { isLocal, sessionModel } from "../../shared/model/models.ts";
+import { type Attempts, Cancelled, type Reply } from "../../shared/model/reply.ts";
+import { thinkingBudget } from "../../shared/model/thinking.ts";
+import { type AgentMessage, stepsOfMessages } from "../../shared/session/steps.ts";
+import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { noteRequest } from "../record/seen.ts";
+import { type Ask, TRANSCRIPT_READER } from "./ask.ts";
+import { type CacheState, keepsCacheAcrossLevels } from "./cache-state.ts";
+import { condensedBudget } from "./condense.ts";
+import { askAsResult, askAsUser } from "./outgoing.ts";
+import { standaloneRequest, startOwnTurn } from "./own-turn.ts";
+
+/** pi's own margin of 4,096 tokens, and room for the notes. */
+const REPLY_ROOM = 8000;
+/** Keeps an extension that queues a message after every turn from having the notes written for ever. */
+const MOST_ROUNDS = 5;
+
+export interface InLoopOrder {
+	ask: Ask;
+	cache: CacheState;
+	signal: AbortSignal;
+	/** The run has work of its own, which goes on if the notes fail. */
+	hasWork: boolean;
+	/** Whether the run has to take another turn. The notes are then written again, in the light of what it brings. */
+	mustGoOn: (boundary: BoundaryState) => boolean;
+	/** These three are called inside pi's hooks, where the run can still be steered. */
+	onWritten: () => void;
+	onCancelled: () => void;
+	onFailing: (isFailing: boolean) => void;
+}
+
+export function writeInLoop(pi: ExtensionAPI, ctx: ExtensionContext, order: InLoopOrder): Promise<Reply> {
+	const { ask, cache, signal, onFailing, onCancelled } = order;
+	const { model } = sessionModel(ctx);
+	const { promise, resolve, reject } = Promise.withResolvers<Reply>();
+	/** Once the thinking level has been lowered for a cold cache, the cache is lost whatever comes to light later. */
+	let isCold = false;
+	/** The last request had the whole context, in which a provider may refuse something, such as an image. */
+	let isWhole = false;
+
+	function level(isRetry: boolean, hasNewPrompt: boolean): ModelThinkingLevel | undefined {
+		const levels = getSupportedThinkingLevels(model);
+		isCold ||= isRetry || hasNewPrompt || !cache.seemsWarm(ctx, model) || !fitsWindow(pi, ctx, model, 0);
+		if (isCold) return levels[0];
+		// Turning thinking off altogether would lose even such a model's cache.
+		const canLower = keepsCacheAcrossLevels(model) && pi.getThinkingLevel() !== "off";
+		return canLower ? levels.find((each) => each !== "off") : undefined;
+	}
+
+	function request(messages: AgentMessage[], { isRetry, scale }: Attempts, redactedGoal?: string): AgentMessage[] {
+		// A goal passes through other extensions' redactions like all else. A handoff in the middle of a run has none.
+		if (redactedGoal !== undefined) ask.goal = redactedGoal;
+		noteRequest(pi, messages);
+		const steps = stepsOfMessages(messages);
+		const size = messages.reduce((sum, message) => sum + estimateTokens(message), 0);
+		const isWarm = !isCold && cache.seemsWarm(ctx, model) && cache.extendsLastRequest(messages);
+		const context = Math.max(size, ctx.getContextUsage()?.tokens ?? 0);
+		const budget = condensedBudget(model, context);
+		isWhole = !isRetry && (isWarm || context <= budget) && fitsWindow(pi, ctx, model, size);
+		if (isWhole) return (isWarm && isLocal(model) ? askAsResult : askAsUser)(messages, ask.after(steps));
+		return standaloneRequest(TRANSCRIPT_READER, ask.withTranscript(steps, budget * scale));
+	}
+
+	function write(round: number, spent: number): void {
+		startOwnTurn(pi, ctx, {
+			material: ctx.isIdle() ? maskAndStripEscapes(ask.goal) : undefined,
+			form: ask.form,
+			hasFallback: () => isWhole,
+			level: ({ isRetry }, hasNewPrompt) => level(isRetry, hasNewPrompt),
+			request,
+			onFailing,
+			onEnd(outcome, _ctx, boundary) {
+				if (!(outcome instanceof Error) && boundary && round < MOST_ROUNDS && order.mustGoOn(boundary)) {
+					write(round + 1, spent + outcome.cost);
+					return { continue: true };
+				}
+				signal.removeEventListener("abort", onCancelled);
+				if (!(outcome instanceof Error)) {
+					order.onWritten();
+					return void resolve({ text: outcome.text, cost: spent + outcome.cost });
+				}
+				reject(outcome);
+				if (outcome instanceof Cancelled) return void onCancelled();
+				onFailing(true);
+				return { continue: order.hasWork && (boundary?.outcome !== "error" || boundary.context.canContinue) };
+			},
+		});
+	}
+
+	signal.addEventListener("abort", onCancelled);
+	write(1, 0);
+	return promise;
+}
+
+function fitsWindow(pi: ExtensionAPI, ctx: ExtensionContext, model: Model<Api>, estimate: number): boolean {
+	const usage = ctx.getContextUsage();
+	// A thinking budget that pi has to clamp changes the request, which misses the cache.
+	const thinking = thinkingBudget(pi, model, pi.getThinkingLevel());
+	const needed = Math.max(estimate, usage?.tokens ?? 0) + REPLY_ROOM + thinking;
+	return needed <= (usage?.contextWindow ?? Number.POSITIVE_INFINITY);
+}

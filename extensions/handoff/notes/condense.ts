@@ -1,0 +1,48 @@
+/** A transcript within a budget, for a writer that cannot have the whole context: a record, filled with the newest items. */
+import type { Api, Model } from "@earendil-works/pi-ai";
+import { isLocal } from "../../shared/model/models.ts";
+import { fullText, isRecord, labelOf, type Step } from "../../shared/session/steps.ts";
+import { quote } from "../../shared/text/quote.ts";
+import { clip, paragraphs, tagged, tokens } from "../../shared/text/text.ts";
+import { entriesIn, SECTIONS } from "../record/page.ts";
+import { recordOfSteps } from "../record/record.ts";
+
+/** With the list of items. It keeps a cold handoff of a long session at about a third of a compaction's cost. */
+const MOST_TOKENS = 21_000;
+/** With the record, this is less than a local server reads after a compaction, which keeps 20,000 tokens. */
+const LOCAL = { leastTokens: 11_000, shareOfContext: 1 / 3 };
+/** The most of the budget for the record that the session arrived with. */
+const EARLIER_RECORD_SHARE = 0.4;
+
+export function condensedBudget(model: Model<Api>, contextTokens = Number.POSITIVE_INFINITY): number {
+	const forSpeed = isLocal(model) ? Math.max(LOCAL.leastTokens, contextTokens * LOCAL.shareOfContext) : MOST_TOKENS;
+	return Math.min(MOST_TOKENS, forSpeed, model.contextWindow / 3 || MOST_TOKENS);
+}
+
+/** Every step in full, if that fits. */
+export function wholeTranscript(steps: Step[], budget: number): string | undefined {
+	const entries: string[] = [];
+	let room = budget;
+	for (const step of steps) {
+		const text = fullText(step);
+		if (tokens(text) > room) return undefined;
+		const entry = quote(labelOf(step), text);
+		room -= tokens(`${entry}\n`);
+		entries.push(entry);
+	}
+	return room < 0 ? undefined : tagged("transcript", entries.join("\n"));
+}
+
+/**
+ * Other extensions may have redacted the steps, but not what is stored beside them. So an earlier record is read as
+ * its text and not as its facts, and a tool's details do not count. That record's material is among the items.
+ */
+export function condense(steps: Step[], cwd: string, goal: string, budget: number): string {
+	const record = steps.findLast(isRecord)?.text ?? "";
+	const material = entriesIn(record).filter(({ title }) => title === SECTIONS.material[0]);
+	const rest = material.reduce((text, { lines }) => text.replace(lines, ""), record);
+	const earlier = rest && clip(quote("record of earlier sessions", rest), budget * EARLIER_RECORD_SHARE);
+	const visible = steps.map((step) => (step.kind === "tool" ? { ...step, details: undefined } : step));
+	const body = recordOfSteps(budget - tokens(earlier), { steps: visible, cwd, goal, choice: undefined });
+	return tagged("transcript", paragraphs(earlier, body));
+}

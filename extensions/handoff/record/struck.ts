@@ -1,0 +1,55 @@
+/**
+ * Entries that the user struck out of a record. An idle session's log cannot be edited, so the record stays there as it
+ * was written, and they are taken out wherever it is read.
+ */
+import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { type AgentMessage, isRecord, type Step } from "../../shared/session/steps.ts";
+import { allOf, arrivalOf, dataOf, RECORD_HEADING, RECORD_MESSAGE } from "../../shared/session/stored.ts";
+import { entriesIn } from "./page.ts";
+
+/** The positions of those entries in the record of the handoff `id`. */
+export function struckIn(branch: SessionEntry[], id: string | undefined): number[] {
+	return allOf("handoff-struck", branch).findLast((struck) => struck.id === id)?.positions ?? [];
+}
+
+/** What no later record may show again. */
+export function struckKeys(branch: SessionEntry[]): string[] {
+	return allOf(RECORD_MESSAGE, branch).flatMap(({ id, facts: { struck = [], keys = [] } }) => [
+		...struck,
+		...struckIn(branch, id).flatMap((position) => keys[position] ?? []),
+	]);
+}
+
+/** Entries go by position, since another extension may have redacted their text. */
+function strike(record: string, positions: number[]): string {
+	return entriesIn(record)
+		.filter((_, position) => positions.includes(position))
+		.reduceRight((text, { index, lines }) => text.slice(0, index) + text.slice(index + lines.length), record);
+}
+
+export function summaryWithoutStruck(summary: string, branch: SessionEntry[]): string {
+	return summary.startsWith(RECORD_HEADING) ? strike(summary, struckIn(branch, arrivalOf(branch)?.id)) : summary;
+}
+
+export function messagesWithoutStruck(messages: AgentMessage[], branch: SessionEntry[]): AgentMessage[] {
+	if (allOf("handoff-struck", branch).length === 0) return messages;
+	const without = (text: string): string => summaryWithoutStruck(text, branch);
+	return messages.map((message) => {
+		if (message.role === "compactionSummary") return { ...message, summary: without(message.summary) };
+		if (message.role !== "custom" || message.customType !== RECORD_MESSAGE) return message;
+		const { content } = message;
+		if (typeof content === "string") return { ...message, content: without(content) };
+		return {
+			...message,
+			content: content.map((part) => (part.type === "text" ? { ...part, text: without(part.text) } : part)),
+		};
+	});
+}
+
+/** `steps` are those of `branch`. */
+export function stepsWithoutStruck(steps: Step[], branch: SessionEntry[]): Step[] {
+	return steps.map((step) => {
+		const entry = isRecord(step) ? branch[step.at] : undefined;
+		return entry ? { ...step, text: strike(step.text, struckIn(branch, dataOf(RECORD_MESSAGE, entry)?.id)) } : step;
+	});
+}

@@ -1,0 +1,99 @@
+/** Finds a session file from a path, an id, a part of an id or a name: in this project first, then in all. */
+
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { type ExtensionContext, getAgentDir, type SessionInfo, SessionManager } from "@earendil-works/pi-coding-agent";
+import { maskAndStripEscapes } from "../text/mask.ts";
+import { didYouMean } from "../text/suggest.ts";
+import { oneLine } from "../text/text.ts";
+import { type Listed, listSessions } from "./catalog.ts";
+import { locate, pathsIn, projectFolders } from "./link.ts";
+
+const SHORTEST_ID_PART = 4;
+const MOST_LISTED = 10;
+
+type Loader = (onProgress?: Parameters<typeof SessionManager.list>[2], signal?: AbortSignal) => Promise<SessionInfo[]>;
+
+/** The session folder, if the user chose one. It then holds the sessions of every project. */
+export function customSessionDir({ sessionManager }: ExtensionContext): string | undefined {
+	const folder = sessionManager.getSessionDir();
+	return folder && dirname(folder) !== join(getAgentDir(), "sessions") ? folder : undefined;
+}
+
+/** The two scopes of pi's own picker. */
+export function sessionLoaders(ctx: ExtensionContext): [project: Loader, all: Loader] {
+	const folder = ctx.sessionManager.getSessionDir() || undefined;
+	return [
+		(onProgress, signal) => SessionManager.list(ctx.cwd, folder, onProgress, signal),
+		(onProgress, signal) => SessionManager.listAll(customSessionDir(ctx), onProgress, signal),
+	];
+}
+
+/** Newest first. pi's folder for a project also holds its sessions from before a move, and those of `/a-b` beside `/a/b`. */
+export async function projectSessions(ctx: ExtensionContext, signal?: AbortSignal): Promise<Listed[]> {
+	const folder = ctx.sessionManager.getSessionDir() || SessionManager.create(ctx.cwd).getSessionDir();
+	const sessions = await listSessions(pathsIn(folder), signal, false);
+	const isOurs = ({ cwd }: Listed): boolean => cwd === ctx.cwd || !(customSessionDir(ctx) || existsSync(cwd));
+	return sessions.filter(isOurs).sort((a, b) => b.modified - a.modified);
+}
+
+export function titleOf(session: Pick<SessionInfo, "name" | "firstMessage">): string {
+	return oneLine(maskAndStripEscapes(session.name ?? session.firstMessage), 15);
+}
+
+export function absolutePath(path: string, cwd: string): string {
+	return resolve(cwd, path.replace(/^~(?=[/\\]|$)/, homedir));
+}
+
+export async function findSession(ctx: ExtensionContext, wanted: string, signal?: AbortSignal): Promise<string> {
+	// A model or the editor may put "@" before a path.
+	const path = absolutePath(wanted.replace(/^@/, ""), ctx.cwd);
+	if (/^([/\\~]|\.\.?[/\\]|[a-z]:[/\\])|\.jsonl$/i.test(wanted))
+		return existsSync(path) ? path : locate({ path }, ctx.sessionManager.getSessionFile());
+	const seen: Listed[] = [];
+	for await (const sessions of scopesOf(ctx, wanted, signal)) {
+		const [match, ...others] = matchesIn(sessions, wanted);
+		if (match && others.length === 0) return match.path;
+		if (match) throw ambiguous(wanted, [match, ...others]);
+		seen.push(...sessions);
+	}
+	if (existsSync(path)) return path;
+	const names = seen.flatMap(({ name }) => (name ? maskAndStripEscapes(name) : []));
+	throw new Error(`No session has the id or name "${wanted}".${didYouMean(wanted, names)}`);
+}
+
+/** Where to look, nearest first. Each scope is read only if those before it hold no match. */
+async function* scopesOf(ctx: ExtensionContext, wanted: string, signal?: AbortSignal): AsyncGenerator<Listed[]> {
+	const folder = ctx.sessionManager.getSessionDir();
+	const near = pathsIn(folder);
+	// pi ends a file's name with the session's id.
+	yield listSessions(
+		near.filter((path) => path.endsWith(`_${wanted}.jsonl`)),
+		signal,
+	);
+	const sessions = await listSessions(near, signal);
+	const others = customSessionDir(ctx) ? [] : projectFolders();
+	const far = others.filter((other) => other !== folder).flatMap(pathsIn);
+	yield sessions.filter(({ cwd }) => cwd === ctx.cwd);
+	const all = [...sessions, ...(await listSessions(far, signal))];
+	// Without a session folder of its own, this project's sessions are only now among them.
+	yield all.filter(({ cwd }) => cwd === ctx.cwd);
+	yield all;
+}
+
+function matchesIn(sessions: Listed[], wanted: string): Listed[] {
+	const byId = sessions.filter(({ id }) => id === wanted).slice(0, 1);
+	const byName = sessions.filter(({ name }) => name?.toLowerCase() === wanted.toLowerCase());
+	const byPart = sessions.filter(
+		({ id }) => wanted.length >= SHORTEST_ID_PART && (id.startsWith(wanted) || id.endsWith(wanted)),
+	);
+	return [byId, byName].find((matches) => matches.length > 0) ?? byPart;
+}
+
+function ambiguous(wanted: string, matches: Listed[]): Error {
+	const list = matches
+		.slice(0, MOST_LISTED)
+		.map(({ id, name = "", path }) => `${id}  ${titleOf({ name, firstMessage: "" })}  ${path}`);
+	return new Error(`"${wanted}" is ambiguous: ${matches.length} sessions match. Give an id:\n${list.join("\n")}`);
+}
