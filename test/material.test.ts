@@ -12,6 +12,7 @@ import { compaction, reply, sessionText, tool, user } from "./support/sessions.t
 const lines = (name, length = 60) => times(length, (n) => `${name} line ${n + 1} of what was seen here`).join("\n");
 const holds = (request, text) => request.conversation.replaceAll("\n\t", "\n").includes(text);
 const read = (path) => ({ name: "read", input: { path } });
+const bulk = times(80, (n) => tool("read", { path: `${n}.ts` }, lines(`file ${n}`, 120)));
 const SCHEMA = run("psql -c '\\d ledger'", lines("schema"));
 
 test.each(["cold", "warm"])(
