@@ -38,7 +38,8 @@ test("a handoff stays in the thread's session, shows its draft, and sends it wit
 	await say("/handoff THE-GOAL");
 	await until(() => /THE-GOAL[\s\S]*goes with your next message/.test(shown()));
 	await say("ok, go");
-	const { text } = world.requests.at(-1);
+	// The empty run that ends a small session's handoff may be taken for the end of this turn.
+	const { text } = await until(() => world.requests[2]);
 	expect(["THE-GOAL", "SCRIPTED-NOTES", "ok, go"].map((part) => count(text, part))).toEqual([1, 1, 1]);
 	expect(world.sessionFiles()).toHaveLength(1);
 });

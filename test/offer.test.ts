@@ -139,10 +139,7 @@ test("autoPercent gives up after two failed tries, and leaves a finished run alo
 	const script = busyAgent(7, ({ isWriter }) => (isWriter ? { status: 400, message: "refused" } : undefined));
 	const failing = await open({ script, settings: { handoff: { autoPercent: 5 } } });
 	await failing.pi.say("WORK");
-	expect([await lastText(failing.pi), failing.requests.filter(({ isWriter }) => isWriter).length]).toEqual([
-		"ALL-DONE",
-		2,
-	]);
+	expect([await lastText(failing.pi), count(failing.pi.notices().join(), "Handoff failed")]).toEqual(["ALL-DONE", 2]);
 	const chat = await started({ items: generateSession(30_000), settings: { handoff: { autoPercent: 5 } } });
 	expect(chat.requests).toHaveLength(1);
 });

@@ -145,7 +145,7 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 		const { tui } = await terminal({ size: [80, 24], items, script: () => ({ text: `## Notes\n${notes}` }) });
 		await tui.submit(`/handoff ${"차트의 색상을 고치기 👩‍💻 ".repeat(12)}`);
 		await expect(
-			tui.sees(/Handoff from "名前.*… · ctrl\+o shows all\n Goal: 차트의.*\n.*…\n.*hop 1\n Last reply: …/),
+			tui.sees(/Handoff from "名前.*… · ctrl\+o shows all\n Goal: 차트의.*\n.*\n.*…\n.*hop 1\n Last reply: …/),
 		).resolves.toBe(true);
 	});
 
