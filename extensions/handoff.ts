@@ -13,6 +13,7 @@ import { carryState } from "./handoff/neighbours/carry.ts";
 import { prepareNeighbours } from "./handoff/neighbours/prepare.ts";
 import { markResumedAsUsed, passOnSideTasks, watchSideTasks } from "./handoff/neighbours/side-tasks.ts";
 import { waitForUserShell } from "./handoff/neighbours/user-shell.ts";
+import { hideStandIns } from "./handoff/notes/stand-in.ts";
 import { watchWhatIsSeen } from "./handoff/record/seen.ts";
 import { registerRelay } from "./handoff/relay/relay.ts";
 import { RELAY_DESCRIPTION } from "./handoff/relay/relays.ts";
@@ -30,7 +31,6 @@ import { registerHint } from "./handoff/views/hint.ts";
 import { showProgress } from "./handoff/views/progress.ts";
 import { versionProblem } from "./shared/pi-version.ts";
 import { reportBadSettings, watchSettings } from "./shared/settings.ts";
-import { hideStandIns } from "./shared/stand-in.ts";
 import { tell } from "./shared/tell.ts";
 
 export default function handoff(pi: ExtensionAPI): void {

@@ -3,8 +3,8 @@ import { type AssistantMessage, contentText, type ToolCall, type UserMessage } f
 import { convertToLlm } from "@earendil-works/pi-coding-agent";
 import type { AgentMessage } from "../../shared/session/steps.ts";
 import { TRIGGER_MESSAGE } from "../../shared/session/stored.ts";
-import { isStandIn } from "../../shared/stand-in.ts";
 import { paragraphs, tagged } from "../../shared/text/text.ts";
+import { isStandIn } from "./stand-in.ts";
 
 const BRIDGE = "I have read these results.";
 /** Mistral's templates want an id of nine letters and digits. */

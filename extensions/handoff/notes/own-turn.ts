@@ -17,8 +17,8 @@ import { Attempts, Cancelled, type Form, type Reply } from "../../shared/model/r
 import { lowerThinking, thinkingRoom } from "../../shared/model/thinking.ts";
 import type { AgentMessage } from "../../shared/session/steps.ts";
 import { TRIGGER_MESSAGE } from "../../shared/session/stored.ts";
-import { standIn } from "../../shared/stand-in.ts";
 import { alternateRoles, isTrigger, withoutLeftovers } from "./outgoing.ts";
+import { standIn } from "./stand-in.ts";
 
 export interface OwnTurn {
 	/**

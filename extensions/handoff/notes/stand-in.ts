@@ -4,7 +4,7 @@
  */
 import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { AgentMessage } from "./session/steps.ts";
+import type { AgentMessage } from "../../shared/session/steps.ts";
 
 /** The text of the stand-in that the terminal is about to draw. */
 const undrawn = new WeakMap<ExtensionAPI, string>();
