@@ -1,6 +1,6 @@
 /** `/handoff`. */
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { modelNames, resolveModel, switchModel } from "../../shared/model/models.ts";
+import { modelNames, resolveModel } from "../../shared/model/models.ts";
 import { tell } from "../../shared/tell.ts";
 import { goalIn } from "../brief/draft.ts";
 import { unsentBrief, waitingArrival } from "../brief/journal.ts";
@@ -20,6 +20,7 @@ import { WRITERS } from "../notes/writer.ts";
 import { editSettings } from "../settings/dialog.ts";
 import { ensureSessionFile } from "../successor/arrival.ts";
 import { placeDraft } from "../successor/editor.ts";
+import { switchModel } from "../support/session-model.ts";
 import { type RelayLine, statusForUser } from "../views/status.ts";
 import { foldersStartingWith, pathsStartingWith } from "./completion.ts";
 import { type Command, defineCommand } from "./define.ts";

@@ -1,7 +1,7 @@
 /** Going to a related session, and taking a command along. */
 
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { nameOf, switchModel } from "../../shared/model/models.ts";
+import { nameOf } from "../../shared/model/models.ts";
 import { Cancelled } from "../../shared/model/reply.ts";
 import { checkFile } from "../../shared/session/file.ts";
 import { parentFile } from "../../shared/session/link.ts";
@@ -10,6 +10,7 @@ import type { CustomMessage } from "../brief/draft.ts";
 import { describeSuccessor, type SuccessorEntry, successorsOf } from "../brief/successors.ts";
 import type { Request } from "../core/request.ts";
 import { processSlot } from "../support/process-slot.ts";
+import { switchModel } from "../support/session-model.ts";
 import { openElsewhere } from "./open-sessions.ts";
 
 /** A command that the user typed in one session and that belongs in another. */

@@ -1,6 +1,6 @@
 /** `/handoff-relay`: agents hand on by themselves, within a step limit and a cost limit. */
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { isModelOnCommandLine, modelNames, resolveModel, sessionModel } from "../../shared/model/models.ts";
+import { modelNames, resolveModel, sessionModel } from "../../shared/model/models.ts";
 import { FORMAT_VERSION, type Relay } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
@@ -16,6 +16,7 @@ import { wakeAfterHold } from "../relay/prompt.ts";
 import { otherOwner, sessionToResume } from "../relay/registry.ts";
 import { busyMessage, RELAY_DESCRIPTION, type Relays } from "../relay/relays.ts";
 import { describeRelay, hasAnswered, LAST_CALL, latestRelay, spentShare } from "../relay/state.ts";
+import { isModelOnCommandLine } from "../support/session-model.ts";
 import { type Command, defineCommand } from "./define.ts";
 import { type Flags, formatArguments, type Values } from "./flags.ts";
 import { goTo, restoreModel, takeForwarded } from "./navigation.ts";

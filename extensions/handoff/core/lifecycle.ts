@@ -1,12 +1,12 @@
 /** The session events that concern a handoff in progress, and what is recovered when a session opens. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Cancelled } from "../../shared/model/reply.ts";
-import { recoverThinking } from "../../shared/model/thinking.ts";
 import { allOf, save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { freshUnsentBrief } from "../brief/journal.ts";
 import { nameOfSuccessor } from "../brief/name.ts";
 import type { Inbox } from "../inbox/inbox.ts";
+import { recoverThinking } from "../support/session-model.ts";
 import type { Handoffs } from "./handoffs.ts";
 import type { Job } from "./job.ts";
 import { onRetryCancelled } from "./run.ts";

@@ -5,7 +5,6 @@ import {
 	type SessionEntry,
 	sessionEntryToContextMessages,
 } from "@earendil-works/pi-coding-agent";
-import { switchModel } from "../../shared/model/models.ts";
 import { type Arrival, dataOf, type Message } from "../../shared/session/stored.ts";
 import { paragraphs } from "../../shared/text/text.ts";
 import { composeDraft, imageMessage } from "../brief/draft.ts";
@@ -16,6 +15,7 @@ import { isInEditor } from "../core/host.ts";
 import type { Delivery, Destination } from "../core/request.ts";
 import { sendPrompt } from "../core/run.ts";
 import { placeDraft } from "../successor/editor.ts";
+import { switchModel } from "../support/session-model.ts";
 
 export function inPlace(pi: ExtensionAPI): Destination {
 	/** Resolves to the messages that moved into the draft. If it `isSent`, the draft ends the summary. */

@@ -6,9 +6,8 @@ import {
 	type ExtensionContext,
 	estimateTokens,
 } from "@earendil-works/pi-coding-agent";
-import { isLocal, sessionModel } from "../../shared/model/models.ts";
+import { isLocal, sessionModel, thinkingBudget } from "../../shared/model/models.ts";
 import { type Attempts, Cancelled, type Reply } from "../../shared/model/reply.ts";
-import { thinkingBudget } from "../../shared/model/thinking.ts";
 import { type AgentMessage, stepsOfMessages } from "../../shared/session/steps.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { noteRequest } from "../record/seen.ts";

@@ -13,10 +13,11 @@ import type {
 	ExtensionContext,
 	SessionBoundaryDraft,
 } from "@earendil-works/pi-coding-agent";
+import { thinkingRoom } from "../../shared/model/models.ts";
 import { Attempts, Cancelled, type Form, type Reply } from "../../shared/model/reply.ts";
-import { lowerThinking, thinkingRoom } from "../../shared/model/thinking.ts";
 import type { AgentMessage } from "../../shared/session/steps.ts";
 import { TRIGGER_MESSAGE } from "../../shared/session/stored.ts";
+import { lowerThinking } from "../support/session-model.ts";
 import { alternateRoles, isTrigger, withoutLeftovers } from "./outgoing.ts";
 import { standIn } from "./stand-in.ts";
 

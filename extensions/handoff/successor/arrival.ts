@@ -1,7 +1,7 @@
 /** The owner of a draft that waits: the session gets its model and tools, and only a person may start it. */
 import { existsSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
-import { isModelOnCommandLine, nameOf, switchModel } from "../../shared/model/models.ts";
+import { nameOf } from "../../shared/model/models.ts";
 import { parentFile } from "../../shared/session/link.ts";
 import { type Arrival, isDraft } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
@@ -12,6 +12,7 @@ import type { Handoffs } from "../core/handoffs.ts";
 import { runEmpty } from "../core/run.ts";
 import type { Gates } from "../inbox/inbox.ts";
 import { saveInClosedSession } from "../inbox/log.ts";
+import { isModelOnCommandLine, switchModel } from "../support/session-model.ts";
 import { clearDraftHint, placeDraft } from "./editor.ts";
 import { KEPT, stopWakingRuns } from "./waking.ts";
 

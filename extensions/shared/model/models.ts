@@ -1,10 +1,7 @@
-/** Resolves `provider/id[:level]`. Names must be exact: a guess could send a session to another provider. */
-import { setTimeout as sleep } from "node:timers/promises";
+/** Finds a model by its name, and tells how much it may think in a request of ours. */
 import { type Api, getSupportedThinkingLevels, type Model, type ModelThinkingLevel } from "@earendil-works/pi-ai";
-import { type ExtensionAPI, type ExtensionContext, parseArgs } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { didYouMean } from "../text/suggest.ts";
-
-const CREDENTIALS_WAIT = { tries: 15, ms: 100 };
 
 export interface ModelChoice {
 	model: Model<Api>;
@@ -24,6 +21,7 @@ export function modelNames(ctx: ExtensionContext): string[] {
 	return ctx.modelRegistry.getAvailable().map(nameOf);
 }
 
+/** Resolves `provider/id[:level]`. Names must be exact: a guess could send a session to another provider. */
 export function resolveModel(ctx: ExtensionContext, spec: string): ModelChoice {
 	const registry = ctx.modelRegistry;
 	const find = (name: string): Model<Api> | undefined => registry.getAll().find((model) => nameOf(model) === name);
@@ -42,28 +40,34 @@ export function resolveModel(ctx: ExtensionContext, spec: string): ModelChoice {
 	return { model, level };
 }
 
-/** Puts the session on a model and a thinking level, or throws. */
-export async function switchModel(pi: ExtensionAPI, ctx: ExtensionContext, name: string, level: string): Promise<void> {
-	// When a session starts, pi checks its providers in the background, and drops the result of all but the newest check.
-	const isReady = (): boolean => modelNames(ctx).includes(name);
-	for (let tries = 0; !isReady() && tries < CREDENTIALS_WAIT.tries; tries++) {
-		await sleep(tries && CREDENTIALS_WAIT.ms);
-		await ctx.modelRegistry.refresh({ allowNetwork: false });
-	}
-	const { model } = resolveModel(ctx, name);
-	if (!(await pi.setModel(model))) throw new Error(`pi refused the model ${name}.`);
-	// Setting the model resets the thinking level.
-	pi.setThinkingLevel(level as ModelThinkingLevel);
-}
-
-export function isModelOnCommandLine(): boolean {
-	return parseArgs(process.argv.slice(2)).model !== undefined;
-}
-
 export function sessionModel(ctx: ExtensionContext): ModelChoice {
 	// With nothing configured, pi selects a placeholder that no provider serves.
 	if (!ctx.model || !ctx.modelRegistry.find(ctx.model.provider, ctx.model.id)) {
 		throw new Error("No model is selected; choose one with /model or /login.");
 	}
 	return resolveModel(ctx, nameOf(ctx.model));
+}
+
+/** In tokens. The long one is pi's largest default budget. */
+export const SHORT_THINK = 3000;
+const LONG_THINK = 16_384;
+
+/** Older Claude models think within a budget that is part of the request. On Bedrock, only the newer have a level "max". */
+export function thinkingBudget(pi: ExtensionAPI, model: Model<Api>, level: ModelThinkingLevel): number {
+	const isAdaptive = model.compat && "forceAdaptiveThinking" in model.compat && model.compat.forceAdaptiveThinking;
+	const hasBudget =
+		model.api === "bedrock-converse-stream"
+			? !model.thinkingLevelMap?.max
+			: model.api === "anthropic-messages" && !isAdaptive;
+	return hasBudget && level !== "off"
+		? Math.max(LONG_THINK, ...Object.values(pi.getSettings().thinkingBudgets ?? {}))
+		: 0;
+}
+
+/** The output that thinking may take, beside the reply. */
+export function thinkingRoom(pi: ExtensionAPI, model: Model<Api>, level: ModelThinkingLevel): number {
+	// A virtual model's router chooses the real model and its level later.
+	if (model.api === "pi-virtual") return LONG_THINK;
+	if (level === "off") return 0;
+	return thinkingBudget(pi, model, level) || (["minimal", "low", "medium"].includes(level) ? SHORT_THINK : LONG_THINK);
 }

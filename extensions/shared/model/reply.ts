@@ -6,7 +6,7 @@ import {
 	isRetryableAssistantError,
 } from "@earendil-works/pi-ai";
 import { tokens } from "../text/text.ts";
-import { SHORT_THINK } from "./thinking.ts";
+import { SHORT_THINK } from "./models.ts";
 
 /** Requests for one reply, not counting pi's retries. */
 const MAX_ATTEMPTS = 3;

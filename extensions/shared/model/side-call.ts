@@ -11,8 +11,8 @@ import {
 } from "@earendil-works/pi-ai";
 import { type ExtensionAPI, type ExtensionContext, SettingsManager } from "@earendil-works/pi-coding-agent";
 import type { ModelChoice } from "./models.ts";
+import { thinkingRoom } from "./models.ts";
 import { Attempts, type Form, type Reply } from "./reply.ts";
-import { thinkingRoom } from "./thinking.ts";
 
 const PREVIEW_INTERVAL_MS = 80;
 /** The longest wait that a timer takes. pi uses it where its timeout is turned off. */
