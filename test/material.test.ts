@@ -56,6 +56,7 @@ test("a picked file arrives as it now is: half edited, changed by a script, or d
 		world.write(`project/${name}.txt`, `${lines(name)}\nOLD-${name}`);
 	await act(world, pi, "Rework them.", [
 		...["edited", "scripted", "deleted"].map((name) => read(`${name}.txt`)),
+		bash("sed -i 's/line 1 of/first line of/' edited.txt"),
 		{ name: "edit", input: { path: "edited.txt", edits: [{ oldText: "OLD-edited", newText: "NEW-edited" }] } },
 		bash("sed -i s/OLD/NEW/ scripted.txt"),
 	]);
@@ -63,7 +64,7 @@ test("a picked file arrives as it now is: half edited, changed by a script, or d
 	world.provider.script = picking(/file edited/, /file scripted/, /file deleted/);
 	const material = section((await pi.hop()).conversation, "Material");
 	expect(material.match(/(OLD|NEW)-\w+/g)).toEqual(["NEW-edited", "NEW-scripted", "OLD-deleted"]);
-	expect(count(material, "line 60 of")).toBe(3);
+	expect([count(material, "line 60 of"), count(material, "first line of")]).toEqual([3, 1]);
 });
 
 test.each([

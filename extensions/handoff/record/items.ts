@@ -17,7 +17,7 @@ export interface Copied extends Quoted {
 	/** The step that it comes from, or that changed it last. */
 	step: Step;
 	/** `text` is the file as the agent last knew it, or the `lines` of it that it read, or else only its edits. */
-	file?: { path: string; lines?: Lines; isOnlyEdits?: boolean };
+	file?: { path: string; lines?: Lines; isEdited?: boolean; isOnlyEdits?: boolean };
 }
 
 export interface Item extends Copied {
@@ -42,7 +42,8 @@ export function itemsOf(steps: Step[], cwd: string): Item[] {
 		if (item.file) keysByFile.set(item.file.path, (keysByFile.get(item.file.path) ?? new Set<string>()).add(key));
 	}
 
-	function addFile(step: Step, path: string, text: string, label: string, lines?: Lines): void {
+	function addFile(step: Step, path: string, text: string, state: string, lines?: Lines): void {
+		const label = labelOfFile(lines, state);
 		if (!lines) for (const key of keysByFile.get(path) ?? []) items.delete(key);
 		add(fileKey({ path, lines }), { step, label, subject: path, text, file: { path, lines } });
 	}
@@ -56,13 +57,20 @@ export function itemsOf(steps: Step[], cwd: string): Item[] {
 			if (!item?.file || item.file.isOnlyEdits) continue;
 			const fits = edits.length > 0 && edits.every(([old]) => item.text.includes(old));
 			const text = fits ? edits.reduce((each, [old, now]) => each.replace(old, () => now), item.text) : item.text;
+			item.file = { ...item.file, isEdited: true };
 			if (fits) add(key, { ...item, step, text, label: item.label.replace(/as \w+$/, "as edited") });
 			else if (!item.file.lines) item.label = "file, as it was before later edits";
 			isMade ||= fits;
 		}
 		if (isMade) return;
 		const text = [items.get(`edits ${path}`)?.text, ...argumentsBeside(path, step)].filter(Boolean).join("\n");
-		add(`edits ${path}`, { step, label: "edits made", subject: path, text, file: { path, isOnlyEdits: true } });
+		add(`edits ${path}`, {
+			step,
+			label: "edits made",
+			subject: path,
+			text,
+			file: { path, isEdited: true, isOnlyEdits: true },
+		});
 	}
 
 	function addCall(step: ToolStep): void {
@@ -76,16 +84,8 @@ export function itemsOf(steps: Step[], cwd: string): Item[] {
 			return;
 		}
 		const path = projectPath(given, cwd);
-		const lines = linesRead(step, given);
-		if (read.length > 0)
-			addFile(
-				step,
-				path,
-				step.text,
-				["file", lines && nameOfLines(lines), "as read"].filter(Boolean).join(", "),
-				lines,
-			);
-		else if (step.name === "write") addFile(step, path, `${step.args.content ?? ""}`, "file, as written");
+		if (read.length > 0) addFile(step, path, step.text, "as read", linesRead(step, given));
+		else if (step.name === "write") addFile(step, path, `${step.args.content ?? ""}`, "as written");
 		else addEdit(step, path);
 	}
 
@@ -124,6 +124,10 @@ export function materialIn(record: Step): Copied[] {
 		const file = isWholeFile ? { path: subject } : undefined;
 		return { step: record, label: `${ageless}, ${CARRIED_OVER}`, subject, text, file };
 	});
+}
+
+export function labelOfFile(lines: Lines | undefined, state: string): string {
+	return lines ? `file, ${nameOfLines(lines)}, ${state}` : `file, ${state}`;
 }
 
 export function nameOfLines([from, to]: Lines): string {

@@ -5,7 +5,7 @@ import type { Step } from "../../shared/session/steps.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { counted, sum, tokens } from "../../shared/text/text.ts";
 import { startAndEnd } from "./cuts.ts";
-import { type Copied, type Lines, nameOfLines } from "./items.ts";
+import { type Copied, type Lines, labelOfFile, nameOfLines } from "./items.ts";
 import type { Entry, Page, Quoted, ReferenceOf } from "./page.ts";
 import { type Picked, titleOf } from "./picks.ts";
 
@@ -113,13 +113,14 @@ function fileNow({ file, step, label, text }: Copied, source: MaterialSource, is
 	try {
 		const path = resolve(source.cwd, file.path);
 		const stats = statSync(path);
-		const isLogged = !file.isOnlyEdits && !label.includes("before later edits") && !(isPart && file.lines);
-		if (isLogged && stats.ctimeMs < step.time + 1) return undefined;
-		if (source.files !== "disk") return isLogged ? { label: `${label}, may have changed since`, text } : undefined;
+		const isChanged = stats.ctimeMs >= step.time + 1;
+		if (source.files !== "disk") return isChanged ? { label: `${label}, may have changed since`, text } : undefined;
+		// Edits were made in an older text, which lacks what a script did in between.
+		if (!isChanged && !file.isEdited && !(isPart && file.lines)) return undefined;
 		const now = stats.isFile() && stats.size <= MOST_FILE_BYTES ? readFileSync(path, "utf8") : "\0";
 		if (now.includes("\0")) return undefined;
-		if (!file.lines || isPart) return { label: "file, as it is now", text: now };
-		return { label: `file, ${nameOfLines(file.lines)}, as it is now`, text: linesOf(now, file.lines) };
+		const lines = isPart ? undefined : file.lines;
+		return { label: labelOfFile(lines, "as it is now"), text: lines ? linesOf(now, lines) : now };
 	} catch {
 		// It is gone or unreadable, and the log has what is known of it.
 		return undefined;
