@@ -16,17 +16,25 @@ function script({ last, isWriter, afterTool }) {
 	const scope = where === "project" ? { scope: where } : { sessionPath: "../source.jsonl" };
 	if (where) return { tools: [{ name: "session_query", input: { ...QUESTION, ...scope } }] };
 	if (last === "Hand off.") return { tools: [handoffCall({ notes: prose(NOTES_TOKENS), keep: ["NOTES.md"] })] };
+	if (last === "Hand off and go on.") return { tools: [handoffCall({ notes: undefined, start: true })] };
+	if (/^# Record of this/.test(last)) return { text: "WENT-ON" };
 	return afterTool ? { text: "LOOKED-UP" } : undefined;
 }
 
 const DRAFT = /The draft is in the editor/;
 const REVIEW_KEY = "M-r";
 const SIDE = "/handoff --stay --writer none aside";
-/** What is typed, what the terminal then shows, and the commands before it, each with what it shows. */
+/** What is typed, what the terminal then shows, the commands before it with what each shows, and settings. */
 const FEATURES = {
 	"/handoff": ["/handoff carry on", DRAFT],
 	"--here": ["/handoff --here carry on", DRAFT],
 	"The tool, with `keep`": ["Hand off.", DRAFT],
+	"A run that goes on in place, no writer": [
+		"Hand off and go on.",
+		/WENT-ON/,
+		[],
+		{ destination: "here", writer: "none" },
+	],
 	"The review screen": [REVIEW_KEY, /The brief: /, [["/handoff carry on", DRAFT]]],
 	"The review screen, in place": [REVIEW_KEY, /The brief: /, [["/handoff --here carry on", DRAFT]]],
 	"--stay": ["/handoff --stay aside", /pi --session/],
@@ -89,8 +97,8 @@ const INTERFACES = {
 	},
 };
 
-function timeOnce(text, drive, [typed, shown, before = []]) {
-	return inWorld({ script, settings: { quietStartup: true } }, text, async (world, file) => {
+function timeOnce(text, drive, [typed, shown, before = [], handoff = {}]) {
+	return inWorld({ script, settings: { quietStartup: true, handoff } }, text, async (world, file) => {
 		mkdirSync(join(world.root, "elsewhere"));
 		world.write("project/NOTES.md", prose(5000));
 		writeFileSync(join(world.root, "source.jsonl"), readFileSync(file, "utf8").replace(/"id":"/, '"id":"source-'));

@@ -6,7 +6,7 @@ import { createWorld, until } from "../support/world.ts";
 
 /** The mean sizes of model-written notes, of what they picked, and of the same model's summaries for pi, in tokens. */
 export const NOTES_TOKENS = 345;
-export const PICKED_TOKENS = 4000;
+export const PICKED_TOKENS = 4800;
 export const SUMMARY_TOKENS = 1200;
 
 const PROBE = `import { renameSync, writeFileSync } from "node:fs";
