@@ -4,7 +4,20 @@ import { existsSync, readFileSync } from "node:fs";
 import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { locate } from "../../shared/session/link.ts";
 import { type Arrival, allOf, type Brief, dataOf, type Link, RECORD_MESSAGE } from "../../shared/session/stored.ts";
+import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { oneLine } from "../../shared/text/text.ts";
 
+export interface SuccessorEntry {
+	/** The handoff's. */
+	id: string;
+	name: string;
+	/** Absent for the unsent brief, which is resumed and not opened. */
+	path?: string;
+	isSide: boolean;
+	isSent: boolean;
+}
+/** How much of a goal goes into a name. */
+export const GOAL_TOKENS = 25;
 /** The start of a line that pi wrote for a user message. */
 const USER_MESSAGE_LINE = /^\{"type":"message",[^{\n]*\{"role":"user"/m;
 
@@ -76,4 +89,24 @@ export function isFreshSuccessor(ctx: ExtensionContext): boolean {
 		return message.stopReason !== "error" && message.stopReason !== "aborted";
 	};
 	return arrivalBefore(ctx, isReply) !== undefined;
+}
+
+/** Release 0.1.0 stored no name. */
+export function nameOfSuccessor({ name, goal }: Pick<Brief, "name" | "goal">): string {
+	return name ?? oneLine(maskAndStripEscapes(goal), GOAL_TOKENS);
+}
+
+/** Where `--next` can go, oldest first. A draft that a later one replaced is not among them. */
+export function successorsOf(entries: SessionEntry[], file: string | undefined): SuccessorEntry[] {
+	const names = new Map(allOf("handoff-brief", entries).map((brief) => [brief.id, nameOfSuccessor(brief)]));
+	const saved = linksOf(entries, file)
+		.map((link) => ({ isSide: false, ...link, name: link.name ?? names.get(link.id) ?? "", isSent: wasSent(link) }))
+		.filter(({ isSide, isSent }) => isSide || isSent);
+	const unsent = unsentBrief(entries, file);
+	return unsent ? [...saved, { id: unsent.id, name: nameOfSuccessor(unsent), isSide: false, isSent: false }] : saved;
+}
+
+export function describeSuccessor({ name, isSide, isSent }: SuccessorEntry): string {
+	const marks = [isSide && "side session", !isSent && "draft not sent"].filter(Boolean);
+	return marks.length > 0 ? `${name} (${marks.join(", ")})` : name;
 }

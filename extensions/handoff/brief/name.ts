@@ -2,15 +2,13 @@
 
 import type { Session } from "../../shared/session/file.ts";
 import { locate } from "../../shared/session/link.ts";
-import type { Brief } from "../../shared/session/stored.ts";
-import { openingOf } from "../../shared/session/stored.ts";
+import { type Brief, openingOf } from "../../shared/session/stored.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { oneLine } from "../../shared/text/text.ts";
 import { DEFAULT_GOAL } from "./draft.ts";
 import { firstRequestIn, outlineOf } from "./family.ts";
-import { linksOf } from "./journal.ts";
+import { GOAL_TOKENS, linksOf, nameOfSuccessor } from "./journal.ts";
 
-const GOAL_TOKENS = 25;
 const TOPIC_TOKENS = 15;
 const SUBJECT_TOKENS = 7;
 /** Other branches are looked for from this many hops back. */
@@ -19,11 +17,6 @@ const NUMBERED = / \((\d+)\)$/;
 /** The templates ask for numbered steps at the end of the notes, the open request first. */
 const FIRST_STEP = /^1[.)] +(.+)/gm;
 const MARKUP = /`|\*\*|\.\s*$/g;
-
-/** Release 0.1.0 stored no name. */
-export function nameOfSuccessor({ name, goal }: Pick<Brief, "name" | "goal">): string {
-	return name ?? oneLine(maskAndStripEscapes(goal), GOAL_TOKENS);
-}
 
 /**
  * `topic` is the user's own name for the chain. With no goal, the name is what the parent was about and the next step

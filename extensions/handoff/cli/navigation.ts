@@ -7,7 +7,7 @@ import { checkFile } from "../../shared/session/file.ts";
 import { parentFile } from "../../shared/session/link.ts";
 import { messageOf } from "../../shared/text/text.ts";
 import type { CustomMessage } from "../brief/draft.ts";
-import { describeSuccessor, type SuccessorEntry, successorsOf } from "../brief/successors.ts";
+import { describeSuccessor, type SuccessorEntry, successorsOf } from "../brief/journal.ts";
 import type { Request } from "../core/request.ts";
 import { processSlot } from "../support/process-slot.ts";
 import { switchModel } from "../support/session-model.ts";

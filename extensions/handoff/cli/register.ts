@@ -5,8 +5,7 @@ import { Cancelled } from "../../shared/model/reply.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf } from "../../shared/text/text.ts";
 import type { Handoffs } from "../core/handoffs.ts";
-import { isInEditor } from "../core/host.ts";
-import { CLAIM_ARGUMENT } from "../core/run.ts";
+import { CLAIM_ARGUMENT, isInEditor } from "../core/run.ts";
 import type { Command } from "./define.ts";
 import { watchEditorTurn } from "./editor-turn.ts";
 

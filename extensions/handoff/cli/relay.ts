@@ -9,7 +9,7 @@ import { type CustomMessage, DEFAULT_GOAL } from "../brief/draft.ts";
 import { freshUnsentBrief, hasConversation, waitingArrival } from "../brief/journal.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { commandName, sendPrompt } from "../core/run.ts";
-import { resumeRequest } from "../destinations/resume.ts";
+import { resumeRequest } from "../destinations/choose.ts";
 import type { Authorship } from "../inbox/authorship.ts";
 import { AFTER_INTERRUPTION } from "../relay/notices.ts";
 import { wakeAfterHold } from "../relay/prompt.ts";

@@ -3,11 +3,11 @@ import { randomUUID } from "node:crypto";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { resolveModel, sessionModel } from "../../shared/model/models.ts";
 import { paragraphs, shortNumber, tokens } from "../../shared/text/text.ts";
-import { recordBudget } from "../brief/build.ts";
 import { DEFAULT_GOAL } from "../brief/draft.ts";
 import { hasConversation, isUpToDate, waitingArrival } from "../brief/journal.ts";
 import { roomForMessages } from "../brief/open-messages.ts";
 import { chooseWriter } from "../notes/writer.ts";
+import { recordBudget } from "./build.ts";
 import type { Plan, Request } from "./request.ts";
 
 const TIMINGS = { command: "after the run", tool: "after this turn", offer: "now", auto: "now" } as const;

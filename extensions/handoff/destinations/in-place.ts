@@ -11,10 +11,9 @@ import { composeDraft, imageMessage } from "../brief/draft.ts";
 import { waitingArrival } from "../brief/journal.ts";
 import { fitMessages, openMessagesOf } from "../brief/open-messages.ts";
 import { estimate } from "../core/compaction.ts";
-import { isInEditor } from "../core/host.ts";
 import type { Delivery, Destination } from "../core/request.ts";
-import { sendPrompt } from "../core/run.ts";
-import { placeDraft } from "../successor/editor.ts";
+import { isInEditor, sendPrompt } from "../core/run.ts";
+import { placeDraft } from "../successor/arrival.ts";
 import { switchModel } from "../support/session-model.ts";
 
 export function inPlace(pi: ExtensionAPI): Destination {

@@ -1,9 +1,32 @@
-/** The usual destination: a fresh session in this folder, which replaces this one. */
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { save } from "../../shared/session/stored.ts";
-import type { Destination } from "../core/request.ts";
-import { fillSuccessor, startSuccessor, VETOED } from "./successor.ts";
+/** A fresh session that replaces this one, and what every successor starts with. An error thrown in a switch would end the terminal UI. */
+import type {
+	CustomMessageEntry,
+	ExtensionAPI,
+	ExtensionCommandContext,
+	SessionManager,
+} from "@earendil-works/pi-coding-agent";
+import { type Message, RECORD_MESSAGE, save } from "../../shared/session/stored.ts";
+import { tell } from "../../shared/tell.ts";
+import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { messageOf, tokens } from "../../shared/text/text.ts";
+import { composeDraft, imageMessage } from "../brief/draft.ts";
+import { nameOfSuccessor } from "../brief/journal.ts";
+import { fitMessages, openMessagesOf } from "../brief/open-messages.ts";
+import type { Delivery, Destination, Successor } from "../core/request.ts";
+import { placeDraft } from "../successor/arrival.ts";
+import { copySystemPrompt } from "../successor/requests.ts";
 
+type SwitchOptions = NonNullable<Parameters<ExtensionCommandContext["switchSession"]>[1]>;
+type SuccessorContext = Parameters<NonNullable<SwitchOptions["withSession"]>>[0];
+
+/** The share of the room for open messages that unread ones get, however long the draft is. */
+const LEAST_UNREAD_SHARE = 0.2;
+
+export const VETOED = "another extension cancelled the switch";
+
+function draftMessages({ brief, held }: Delivery): Message[] {
+	return fitMessages([...brief.unanswered, ...held()], brief.room ?? Number.POSITIVE_INFINITY);
+}
 export function newSession(pi: ExtensionAPI): Destination {
 	return {
 		leaves: true,
@@ -25,4 +48,68 @@ export function newSession(pi: ExtensionAPI): Destination {
 			throw new Error(VETOED);
 		},
 	};
+}
+
+export function fillSuccessor(
+	manager: SessionManager,
+	parent: Successor["parent"],
+	delivery: Delivery,
+	isSide = false,
+): void {
+	const {
+		record,
+		images = [],
+		unanswered: _unanswered,
+		goalByUser: _goalByUser,
+		room = Number.MAX_SAFE_INTEGER,
+		...common
+	} = delivery.brief;
+	const messages = draftMessages(delivery);
+	const draft = composeDraft(delivery.brief, messages);
+	const unanswered = messages.map((message) => ({ ...message, images: [] }));
+	manager.appendSessionInfo(nameOfSuccessor(delivery.brief));
+	const unread = isSide ? [] : unreadIn(parent, Math.max(room - tokens(draft.draft), room * LEAST_UNREAD_SHARE));
+	const start = { ...common, ...draft, unanswered, copies: unread.length, isSide };
+	const arrival = delivery.prepareSuccessor({ manager, parent, arrival: start });
+	// pi takes a stored session's tools from its prompt, so that must not bring back what was left behind.
+	if (!arrival.cwd && arrival.setup.toolsOff?.length === start.setup.toolsOff?.length)
+		copySystemPrompt(parent, manager);
+	manager.appendCustomMessageEntry(RECORD_MESSAGE, withImages(record, images), true, arrival);
+	for (const { entry, text, images } of unread) {
+		manager.appendCustomMessageEntry(entry.customType, withImages(text, images), entry.display, entry.details);
+	}
+}
+
+/** These are read last of all, since one may have arrived while the parent shut down. */
+function unreadIn(parent: Successor["parent"], room: number): (Message & { entry: CustomMessageEntry })[] {
+	const unread = openMessagesOf(parent.getBranch()).unread.map(({ entry, message }) => ({
+		...message,
+		entry,
+		text: maskAndStripEscapes(message.text),
+	}));
+	return fitMessages(unread, room);
+}
+
+function withImages(text: string, images: Message["images"]): CustomMessageEntry["content"] {
+	return images.length > 0 ? [{ type: "text", text }, ...images] : text;
+}
+
+/** Puts the draft in the editor, or sends it. */
+export async function startSuccessor(next: SuccessorContext, delivery: Delivery): Promise<void> {
+	// A run that an extension has started is being stopped, and a draft sent into it would be lost.
+	await delivery.ready();
+	await next.waitForIdle();
+	const messages = draftMessages(delivery);
+	delivery.arrive(next);
+	const { draft } = composeDraft(delivery.brief, messages);
+	const images = messages.flatMap((message) => message.images);
+	const report = (error: unknown): void => tell(next, `The draft was not sent: ${messageOf(error)}`, "error");
+	if (images.length > 0) next.sendMessage(imageMessage(images)).catch(report);
+	if (!delivery.start) return placeDraft(next, draft);
+	const run = next.sendUserMessage(draft, { deliverAs: "steer" }).catch((error) => {
+		report(error);
+		placeDraft(next, draft);
+	});
+	// `pi -p` exits unless every hop is awaited. Elsewhere that would keep every earlier session in memory.
+	if (!next.hasUI) await run;
 }

@@ -8,11 +8,11 @@ import { tell } from "../../shared/tell.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { clip, paragraphs, tagged } from "../../shared/text/text.ts";
 import { DEFAULT_GOAL } from "../brief/draft.ts";
-import { nameOfSuccessor } from "../brief/name.ts";
+import { nameOfSuccessor } from "../brief/journal.ts";
 import type { Delivery, Destination } from "../core/request.ts";
 import { checkWritable, replaceFile } from "../support/files.ts";
 import { typedPath } from "../support/words.ts";
-import { fillSuccessor, startSuccessor, VETOED } from "./successor.ts";
+import { fillSuccessor, startSuccessor, VETOED } from "./new-session.ts";
 
 const TAKEN_MESSAGE = "handoff-task-taken";
 const TASK_TOKENS = 200;

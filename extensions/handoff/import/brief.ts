@@ -10,7 +10,7 @@ import { tell } from "../../shared/tell.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { quote } from "../../shared/text/quote.ts";
 import { paragraphs, tagged } from "../../shared/text/text.ts";
-import { recordBudget } from "../brief/build.ts";
+import { recordBudget } from "../core/build.ts";
 import { wholeTranscript } from "../notes/condense.ts";
 import { buildRecord, recordOfSteps } from "../record/record.ts";
 import { describeSource, readLatestHop, stepsSinceSplit } from "./history.ts";

@@ -1,13 +1,17 @@
 /** The owner of input that the session must not get yet, and the one hook that may keep input from it. */
 import { randomUUID } from "node:crypto";
-import type { ExtensionAPI, ExtensionContext, InputEventResult } from "@earendil-works/pi-coding-agent";
+import {
+	type ExtensionAPI,
+	type ExtensionContext,
+	type InputEventResult,
+	resizeImage,
+} from "@earendil-works/pi-coding-agent";
 import { type Message, type Stored, save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { paragraphs, plain } from "../../shared/text/text.ts";
 import { extensionInput, imageMessage } from "../brief/draft.ts";
 import { processSlot } from "../support/process-slot.ts";
 import type { Authorship } from "./authorship.ts";
-import { resize } from "./images.ts";
 import { heldFor, interruptedIds, saveInClosedSession } from "./log.ts";
 
 /** A message is "held" until it is "drafted" into a brief, "delivered" to the session or "returned" to the editor. */
@@ -183,5 +187,18 @@ export class Inbox {
 		} catch {
 			// The log only guards against a crash. On a full disk the text is still in memory, and must still come back.
 		}
+	}
+}
+
+/**
+ * pi resizes the images of a prompt, but not those that travel beside a draft, and a provider may refuse a large one.
+ * This changes the images themselves, wherever they have gone meanwhile. Without a `ctx`, pi's default limits apply.
+ */
+async function resize({ images }: Message, pi: ExtensionAPI, ctx: ExtensionContext | undefined): Promise<void> {
+	if (images.length === 0 || (ctx && pi.getSettings().images?.autoResize === false)) return;
+	const limits = ctx?.model?.inputLimits?.images?.resize;
+	for (const image of images) {
+		const resized = await resizeImage(Buffer.from(image.data, "base64"), image.mimeType, limits).catch(() => null);
+		if (resized) Object.assign(image, { data: resized.data, mimeType: resized.mimeType });
 	}
 }

@@ -1,6 +1,8 @@
 /** The owner of a draft that waits: the session gets its model and tools, and only a person may start it. */
 import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import { Text } from "@earendil-works/pi-tui";
 import { nameOf } from "../../shared/model/models.ts";
 import { parentFile } from "../../shared/session/link.ts";
 import { type Arrival, isDraft } from "../../shared/session/stored.ts";
@@ -9,13 +11,21 @@ import { messageOf, paragraphs } from "../../shared/text/text.ts";
 import { extensionInput } from "../brief/draft.ts";
 import { waitingArrival } from "../brief/journal.ts";
 import type { Handoffs } from "../core/handoffs.ts";
-import { runEmpty } from "../core/run.ts";
+import { abortRun, isInEditor, runEmpty } from "../core/run.ts";
 import type { Gates } from "../inbox/inbox.ts";
 import { saveInClosedSession } from "../inbox/log.ts";
+import { isOwnTurnUnderWay } from "../notes/own-turn.ts";
 import { isModelOnCommandLine, switchModel } from "../support/session-model.ts";
-import { clearDraftHint, placeDraft } from "./editor.ts";
-import { KEPT, stopWakingRuns } from "./waking.ts";
 
+const KEPT = "Another extension sent a message. The agent will read it together with the draft.";
+/** More wakings than this, each right after the last, are an extension's loop. */
+const LOOP = { wakings: 3, gapMs: 250 };
+const PAUSE = { ms: 1500, pollMs: 20 };
+export const REVIEW_KEY = "alt+r";
+const WIDGET = "handoff-draft";
+const HINT = "The draft is in the editor. Review it, then press Enter to start.";
+const HINT_WITH_KEY = `The draft is in the editor. Enter starts; ${REVIEW_KEY} shows the whole brief.`;
+const CLEARED = "The draft was cleared. /handoff --resume brings it back.";
 /** Returns what decides on input while a draft waits. */
 export function watchWaitingDraft(pi: ExtensionAPI, handoffs: Handoffs): Gates["admit"] {
 	let reason: SessionStartEvent["reason"] = "startup";
@@ -125,4 +135,47 @@ function setTools(pi: ExtensionAPI, { tools, toolsOff }: Arrival["setup"]): void
 		pi.setActiveTools([...untouched, ...tools.filter((name) => appeared.includes(name))]);
 	}
 	apply();
+}
+
+export function placeDraft(ctx: ExtensionContext, draft: string): void {
+	if (!ctx.hasUI) return;
+	if (isInEditor(ctx)) return void tell(ctx, paragraphs(draft, "This draft goes with your next message."));
+	ctx.ui.setEditorText(paragraphs(draft, ctx.ui.getEditorText()));
+	if (ctx.mode !== "tui") return void tell(ctx, HINT);
+	// In the terminal, pi's own "Resumed session" would replace a notice.
+	const { ui } = ctx;
+	ui.setWidget(
+		WIDGET,
+		(_tui, theme) => ({
+			render: (width) =>
+				new Text(theme.fg("accent", ui.getEditorText().trim() ? HINT_WITH_KEY : CLEARED), 1, 0).render(width),
+			invalidate() {},
+		}),
+		{ placement: "belowEditor" },
+	);
+}
+
+function clearDraftHint(ctx: ExtensionContext): void {
+	if (ctx.mode === "tui") ctx.ui.setWidget(WIDGET, undefined);
+}
+
+/** While a draft waits, a message that wakes the agent cannot be refused. Its run is stopped before any request. */
+function stopWakingRuns(pi: ExtensionAPI): void {
+	let inARow = 0;
+	let stoppedAt = 0;
+
+	// A loop would spin, and the draft would be sent into a run that is being stopped. Here it joins the run instead.
+	pi.on("before_agent_start", async ({ messageType }, ctx) => {
+		if (messageType === "user" || Date.now() - stoppedAt > LOOP.gapMs) inARow = 0;
+		if (inARow < LOOP.wakings || isOwnTurnUnderWay(pi)) return;
+		for (let ms = 0; ms < PAUSE.ms && !ctx.hasPendingMessages(); ms += PAUSE.pollMs) await sleep(PAUSE.pollMs);
+	});
+
+	// By now the message is logged.
+	pi.on("context_with_system", (_event, ctx) => {
+		if (isOwnTurnUnderWay(pi) || ctx.signal?.aborted || !waitingArrival(ctx)) return;
+		abortRun(pi, ctx);
+		stoppedAt = Date.now();
+		if (inARow++ === 0) tell(ctx, KEPT);
+	});
 }

@@ -1,10 +1,13 @@
 /** The last step before each ordinary request: what a handoff left in the session must not get the request refused. */
-import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { getCurrentSystemMessage, isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
+import type { ExtensionAPI, ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
+import { loadNow } from "../../shared/lazy.ts";
 import type { AgentMessage } from "../../shared/session/steps.ts";
 import { tell } from "../../shared/tell.ts";
 import { alternateRoles, isOurs, withoutLeftovers } from "../notes/outgoing.ts";
 import { isOwnTurnUnderWay, withdraw } from "../notes/own-turn.ts";
+import { messagesWithoutStruck, summaryWithoutStruck } from "../record/struck.ts";
+import { REVIEW_KEY } from "./arrival.ts";
 
 const LEFT_OUT = { type: "text", text: "(An image is left out here, because the provider refused it.)" } as const;
 
@@ -53,4 +56,36 @@ function withoutImages(message: AgentMessage, images: Set<string>): AgentMessage
 	if (!("content" in message) || !Array.isArray(message.content)) return message;
 	const content = message.content.map((block) => (block.type === "image" && images.has(block.data) ? LEFT_OUT : block));
 	return { ...message, content } as AgentMessage;
+}
+
+/** Lets the user read the whole brief while its draft waits, and keeps from the model what they strike out. */
+export function registerReview(pi: ExtensionAPI): void {
+	pi.registerShortcut(REVIEW_KEY, {
+		description: "Review the brief of a handoff",
+		handler: async (ctx) => (await loadNow(() => import("./review-screen.ts"))).review(pi, ctx),
+	});
+	pi.on("context_with_system", ({ messages }, { sessionManager }) => ({
+		messages: messagesWithoutStruck(messages, sessionManager.getBranch()),
+	}));
+	// pi's compaction reads the log, and not what the hook above lets through.
+	pi.on("session_before_compact", ({ preparation, branchEntries }) => {
+		const { previousSummary, messagesToSummarize, turnPrefixMessages } = preparation;
+		preparation.previousSummary = previousSummary && summaryWithoutStruck(previousSummary, branchEntries);
+		preparation.messagesToSummarize = messagesWithoutStruck(messagesToSummarize, branchEntries);
+		preparation.turnPrefixMessages = messagesWithoutStruck(turnPrefixMessages, branchEntries);
+	});
+}
+
+/** The parent's prompt is cached, and in the log it comes first also where this package is not installed. */
+export function copySystemPrompt(parent: ExtensionContext["sessionManager"], successor: SessionManager): void {
+	const prompt = getCurrentSystemMessage(parent.buildSessionProjection().messages);
+	if (prompt) successor.appendMessage(prompt);
+}
+
+/** For successors that have no copy. */
+export function keepSystemPromptFirst(pi: ExtensionAPI): void {
+	pi.on("context_with_system", ({ messages }) => {
+		const at = messages.findIndex(({ role }) => role === "system");
+		return at > 0 ? { messages: [...messages.slice(at, at + 1), ...messages.toSpliced(at, 1)] } : undefined;
+	});
 }

@@ -46,7 +46,7 @@ export function registerThresholds(
 	});
 
 	async function usual(ctx: ExtensionContext): Promise<Destination> {
-		return (await loadNow(() => import("../destinations/usual.ts"))).usualDestination(pi, ctx);
+		return (await loadNow(() => import("../destinations/choose.ts"))).usualDestination(pi, ctx);
 	}
 
 	/** Resolves to whether the handoff has taken the run over. */

@@ -49,7 +49,7 @@ export function registerHandoffTool(pi: ExtensionAPI, handoffs: Handoffs, relayL
 			}
 			if (!goal?.trim()) return result("Give a goal, or status: true.", false, true);
 			try {
-				const { usualDestination } = await loadNow(() => import("../destinations/usual.ts"));
+				const { usualDestination } = await loadNow(() => import("../destinations/choose.ts"));
 				const destination = usualDestination(pi, ctx);
 				const { readToKeep } = await loadNow(() => import("../record/keep.ts"));
 				const keep = paths && (await readToKeep(ctx, paths));

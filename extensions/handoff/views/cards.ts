@@ -14,8 +14,7 @@ import { countsOf, type SessionRef } from "../../shared/session/facts.ts";
 import { tagOf } from "../../shared/session/reference.ts";
 import { type Arrival, checked, dataOf, IMPORT_MESSAGE, RECORD_MESSAGE } from "../../shared/session/stored.ts";
 import { counted, dollars, oneLine, plain, shortNumber, sum, tokens } from "../../shared/text/text.ts";
-import { nameOfSuccessor } from "../brief/name.ts";
-import { successorsOf } from "../brief/successors.ts";
+import { nameOfSuccessor, successorsOf } from "../brief/journal.ts";
 
 /** With its heading, the card has to fit above a full editor in a terminal of 24 rows. */
 const MOST_ROWS = 6;

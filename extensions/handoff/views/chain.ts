@@ -7,7 +7,7 @@ import { allOf, openingOf, RECORD_MESSAGE } from "../../shared/session/stored.ts
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { counted, head, oneLine, tail, tokens } from "../../shared/text/text.ts";
 import { firstRequestIn, outlineOf } from "../brief/family.ts";
-import { describeSuccessor, successorsOf } from "../brief/successors.ts";
+import { describeSuccessor, successorsOf } from "../brief/journal.ts";
 
 /** Each way from this session. */
 const LEVELS_SHOWN = 5;

@@ -1,11 +1,19 @@
-/** The request that reopens a saved brief. */
+/** Where a brief goes when the user has not said: by the settings, or where a saved one was meant to. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Brief } from "../../shared/session/stored.ts";
+import { readSettings } from "../../shared/settings.ts";
 import { isUpToDate, linksOf } from "../brief/journal.ts";
 import type { Destination, Request } from "../core/request.ts";
+import { isInEditor } from "../core/run.ts";
+import { inPlace } from "./in-place.ts";
 import { newSession } from "./new-session.ts";
 import { existingSession, otherFolder, sessionInFolder } from "./saved-session.ts";
 
+export function usualDestination(pi: ExtensionAPI, ctx: ExtensionContext): Destination {
+	return readSettings(pi).destination === "here" || isInEditor(ctx) ? inPlace(pi) : newSession(pi);
+}
+
+/** The request that reopens a saved brief. */
 export function resumeRequest(
 	pi: ExtensionAPI,
 	ctx: ExtensionContext,

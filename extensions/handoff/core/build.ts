@@ -11,6 +11,9 @@ import { querySkill } from "../../shared/skill.ts";
 import { tell } from "../../shared/tell.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { paragraphs, tail } from "../../shared/text/text.ts";
+import { waitingArrival } from "../brief/journal.ts";
+import { chooseName } from "../brief/name.ts";
+import { openMessagesOf, roomForMessages } from "../brief/open-messages.ts";
 import type { Audience } from "../notes/ask.ts";
 import { itemsOf, materialIn } from "../record/items.ts";
 import type { Choice } from "../record/picks.ts";
@@ -18,9 +21,6 @@ import { buildRecord } from "../record/record.ts";
 import { asSeen, isReadAltered } from "../record/seen.ts";
 import type { Attachment } from "../record/state.ts";
 import { stepsWithoutStruck } from "../record/struck.ts";
-import { waitingArrival } from "./journal.ts";
-import { chooseName } from "./name.ts";
-import { openMessagesOf, roomForMessages } from "./open-messages.ts";
 
 const HISTORY =
 	"The handoff is complete, so earlier requests to hand off and remarks about a full context no longer apply.";
