@@ -46,7 +46,7 @@ function withDashes(ctx: ExtensionContext, input: string, flags: Flags): string 
 	const flag = flagNamed(flags, name);
 	if (!flag) return input;
 	if ((name === "help" || flag.alone?.length === 0) && !text) return `--${input}`;
-	const isValue = flag.choices?.(ctx, value).includes(value) || /[\d./\\]/.test(value);
+	const isValue = flag.choices?.(ctx).includes(value) || /[\d./\\]/.test(value);
 	if ((value || text) && !isValue && !flag.alone?.includes(text)) return input;
 	const example = oneLine(`--${name} ${isValue ? value : (flag.value ?? "")}`, 30);
 	throw new Error(`A flag needs its dashes, as in ${example}. ${AS_TEXT}`);

@@ -10,7 +10,7 @@ export interface Flag {
 	help: string;
 	/** The placeholder of the flag's value, if it takes one. */
 	value?: string;
-	choices?: (ctx: ExtensionContext, typed: string) => string[];
+	choices?: (ctx: ExtensionContext) => string[];
 	/** The flag is a command of its own. It takes no text, and only the flags listed here. */
 	alone?: string[];
 	/** The flags that make no sense beside this one. */

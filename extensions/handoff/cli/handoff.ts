@@ -20,7 +20,6 @@ import { editSettings } from "../settings/dialog.ts";
 import { ensureSessionFile, placeDraft } from "../successor/arrival.ts";
 import { switchModel } from "../support/session-model.ts";
 import { type RelayLine, statusForUser } from "../views/status.ts";
-import { foldersStartingWith, pathsStartingWith } from "./completion.ts";
 import { type Command, defineCommand } from "./define.ts";
 import type { Flags, Values } from "./flags.ts";
 import { chooseSuccessor, goTo, parentOf, restoreModel, takeForwarded } from "./navigation.ts";
@@ -35,13 +34,8 @@ function flagsOf(pi: ExtensionAPI) {
 		here: { help: "hand off in this session, like /compact", excludes: ["new", "stay", "cwd"] },
 		new: { help: "open a new session, whatever the setting" },
 		stay: { help: "start a side task, and keep this session", excludes: ["go"] },
-		cwd: { value: "DIR", help: "the successor works in another folder", choices: foldersStartingWith },
-		out: {
-			value: "FILE",
-			help: "only write the brief to a Markdown file",
-			choices: (ctx, typed) => pathsStartingWith(ctx, typed, /\.md$/i),
-			excludes: FOR_SESSIONS,
-		},
+		cwd: { value: "DIR", help: "the successor works in another folder" },
+		out: { value: "FILE", help: "only write the brief to a Markdown file", excludes: FOR_SESSIONS },
 		copy: { help: "only copy the brief to the clipboard", excludes: FOR_SESSIONS },
 		writer: {
 			value: "WRITER",

@@ -14,7 +14,6 @@ import { pickSession, splitSource } from "../import/source.ts";
 import { markImported } from "../neighbours/side-tasks.ts";
 import { ensureSessionFile } from "../successor/arrival.ts";
 import { cancelHint, lastLines, onInterrupt, showLines } from "../views/widget.ts";
-import { itemsOf, pathsStartingWith } from "./completion.ts";
 import { type Command, defineCommand } from "./define.ts";
 import type { Flags } from "./flags.ts";
 
@@ -27,9 +26,7 @@ export function importCommand(pi: ExtensionAPI, handoffs: Handoffs): Command {
 	let listing: { at: number; items: Promise<AutocompleteItem[]> } | undefined;
 	let isImporting = false;
 
-	async function sources(ctx: ExtensionContext, typed: string): Promise<AutocompleteItem[]> {
-		const paths = itemsOf(pathsStartingWith(ctx, typed, /\.(md|markdown|txt|jsonl)$/i));
-		if (/[/\\]/.test(typed)) return paths;
+	function otherSessions(ctx: ExtensionContext): Promise<AutocompleteItem[]> {
 		if (!listing || Date.now() - listing.at > LISTING_LIFETIME_MS) {
 			const current = ctx.sessionManager.getSessionId();
 			const items = sessionLoaders(ctx)[0]().then((sessions) =>
@@ -39,7 +36,7 @@ export function importCommand(pi: ExtensionAPI, handoffs: Handoffs): Command {
 			);
 			listing = { at: Date.now(), items };
 		}
-		return [...paths, ...(await listing.items)];
+		return listing.items;
 	}
 
 	/** Shows progress while `work` goes on. The user's interrupt key cancels it, and so does leaving the session. */
@@ -81,7 +78,7 @@ export function importCommand(pi: ExtensionAPI, handoffs: Handoffs): Command {
 	return defineCommand({
 		usage: "/handoff-import [--clean] [path, id or name] [focus]",
 		flags: FLAGS,
-		firstWord: sources,
+		firstWord: otherSessions,
 		async run(ctx, { clean }, text) {
 			if (handoffs.job || isImporting)
 				throw new Error("A handoff or an import is in progress; try again when it is over.");
