@@ -120,6 +120,12 @@ describe.skipIf(!hasProgram("tmux"))("in the terminal", () => {
 		}
 	});
 
+	test("--help fits a screen of 80 by 24", async () => {
+		const { tui } = await terminal({ size: [80, 24] });
+		await tui.submit("/handoff --help");
+		await expect(tui.sees(/\/handoff \[flags\][\s\S]*--back, --next[\s\S]*--cancel/)).resolves.toBe(true);
+	});
+
 	test("import opens pi's session picker and draws a card", async () => {
 		const { tui, world } = await terminal();
 		writeSession(world, "other", [{ type: "session_info", name: "Deploy \u001b[5mnotes" }, generateSession(20_000)]);

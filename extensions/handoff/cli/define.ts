@@ -21,13 +21,13 @@ interface Definition<F extends Flags> extends Pick<Command, "onSettled"> {
 }
 
 export function defineCommand<F extends Flags>({ usage, firstWord, run, onSettled, ...own }: Definition<F>): Command {
-	const flags = { ...own.flags, help: { help: "show this" } };
+	const flags = { ...own.flags, help: { help: "list the flags" } };
 	return {
 		onSettled,
 		complete: (ctx, input) => complete(ctx, input, flags, firstWord),
 		async run(ctx, input) {
 			const { values, text } = parseArguments(withDashes(ctx, input.trim(), flags), flags);
-			if (values.help) tell(ctx, helpText(usage, flags));
+			if (values.help) tell(ctx, helpText(usage, own.flags));
 			else await run(ctx, values, text);
 		},
 	};

@@ -130,9 +130,11 @@ export function formatArguments(values: Record<string, string | boolean | undefi
 	return [...words, "--", text].join(" ");
 }
 
+/** Flags with the same help share a row, so that all of them fit a small screen. */
 export function helpText(usage: string, flags: Flags): string {
-	const rows = Object.entries(flags).map(
-		([name, { value, help }]) => `${`--${name} ${value ?? ""}`.padEnd(17)} ${help}`,
-	);
+	const rows = [...Map.groupBy(Object.entries(flags), ([, { help }]) => help)].map(([help, group]) => {
+		const names = group.map(([name, { value }]) => (value ? `--${name} ${value}` : `--${name}`));
+		return `${names.join(", ").padEnd(22)} ${help}`;
+	});
 	return [usage, ...rows].join("\n");
 }

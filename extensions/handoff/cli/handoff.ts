@@ -26,13 +26,16 @@ import { chooseSuccessor, goTo, parentOf, restoreModel, takeForwarded } from "./
 import { chosenModel } from "./pick-model.ts";
 import { startOver } from "./start-over.ts";
 
+const WHERE = "hand off in this session, or to a new one";
+const MODEL = "the successor's model: provider/id[:level], or a list";
+const MOVE = "go to the parent session, or to a successor";
 const FOR_SESSIONS = ["go", "here", "new", "stay", "cwd", "model", "pick"];
 
 function flagsOf(pi: ExtensionAPI) {
 	return {
 		go: { help: "send the draft at once" },
-		here: { help: "hand off in this session, like /compact", excludes: ["new", "stay", "cwd"] },
-		new: { help: "open a new session, whatever the setting" },
+		here: { help: WHERE, excludes: ["new", "stay", "cwd"] },
+		new: { help: WHERE },
 		stay: { help: "start a side task, and keep this session", excludes: ["go"] },
 		cwd: { value: "DIR", help: "the successor works in another folder" },
 		out: { value: "FILE", help: "only write the brief to a Markdown file", excludes: FOR_SESSIONS },
@@ -43,11 +46,11 @@ function flagsOf(pi: ExtensionAPI) {
 			choices: (ctx) => [...WRITERS, ...modelNames(ctx)],
 		},
 		template: { value: "NAME", help: "what the notes hold", choices: (ctx) => [...findTemplates(pi, ctx).keys()] },
-		model: { value: "MODEL", help: "the successor's model: provider/id[:level]", choices: modelNames },
-		pick: { help: "choose the successor's model from a list", excludes: ["model"] },
+		model: { value: "MODEL", help: MODEL, choices: modelNames },
+		pick: { help: MODEL, excludes: ["model"] },
 		resume: { help: "reopen the last unsent handoff", alone: ["go", "model", "pick"] },
-		back: { help: "go to the parent session", alone: [] },
-		next: { help: "go to a successor", alone: [] },
+		back: { help: MOVE, alone: [] },
+		next: { help: MOVE, alone: [] },
 		status: { help: "show usage, linked sessions and settings", alone: [] },
 		tools: { help: "turn on the tools that began switched off", alone: [] },
 		settings: { help: "change the settings", alone: [] },
