@@ -14,9 +14,8 @@ import { markResumedAsUsed, passOnSideTasks, watchSideTasks } from "./handoff/ne
 import { waitForUserShell } from "./handoff/neighbours/user-shell.ts";
 import { hideStandIns } from "./handoff/notes/stand-in.ts";
 import { watchWhatIsSeen } from "./handoff/record/seen.ts";
-import { registerRelay } from "./handoff/relay/relay.ts";
-import { RELAY_DESCRIPTION } from "./handoff/relay/relays.ts";
-import { describeRelay } from "./handoff/relay/state.ts";
+import { Relays } from "./handoff/relay/relays.ts";
+import { describeRelay, RELAY_DESCRIPTION } from "./handoff/relay/state.ts";
 import { watchWaitingDraft } from "./handoff/successor/arrival.ts";
 import { keepSystemPromptFirst, mendRequests, registerReview } from "./handoff/successor/requests.ts";
 import { watchTrust } from "./handoff/support/trust.ts";
@@ -58,7 +57,7 @@ export default function handoff(pi: ExtensionAPI): void {
 		description: COMMAND_DESCRIPTION,
 		load: async () => (await import("./handoff/cli/handoff.ts")).handoffCommand(pi, handoffs, relayLine),
 	});
-	const { relays, watch } = registerRelay(pi, handoffs);
+	const relays = new Relays(pi, handoffs);
 	const relayLine = (ctx: ExtensionContext): string | undefined => {
 		const relay = relays.active(ctx);
 		return relay && describeRelay(relay);
@@ -66,8 +65,7 @@ export default function handoff(pi: ExtensionAPI): void {
 	registerCommand(pi, handoffs, {
 		name: "handoff-relay",
 		description: RELAY_DESCRIPTION,
-		load: async () =>
-			(await import("./handoff/cli/relay.ts")).relayCommand(pi, { handoffs, authorship, relays, watch }),
+		load: async () => (await import("./handoff/cli/relay.ts")).relayCommand(pi, handoffs, relays, authorship),
 	});
 	const isInRelay = (ctx: ExtensionContext): boolean => relayLine(ctx) !== undefined;
 	handoffs.join(guardLoops(pi, isInRelay));

@@ -5,17 +5,16 @@ import { FORMAT_VERSION, type Relay } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { paragraphs } from "../../shared/text/text.ts";
-import { type CustomMessage, DEFAULT_GOAL } from "../brief/draft.ts";
+import { DEFAULT_GOAL } from "../brief/draft.ts";
 import { freshUnsentBrief, hasConversation, waitingArrival } from "../brief/journal.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { commandName, sendPrompt } from "../core/run.ts";
 import { resumeRequest } from "../destinations/choose.ts";
 import type { Authorship } from "../inbox/authorship.ts";
-import { AFTER_INTERRUPTION } from "../relay/notices.ts";
-import { wakeAfterHold } from "../relay/prompt.ts";
-import { otherOwner, sessionToResume } from "../relay/registry.ts";
-import { busyMessage, RELAY_DESCRIPTION, type Relays } from "../relay/relays.ts";
-import { describeRelay, hasAnswered, LAST_CALL, latestRelay, spentShare } from "../relay/state.ts";
+import { busyMessage, otherOwner, sessionToResume } from "../relay/registry.ts";
+import type { Relays } from "../relay/relays.ts";
+import { describeRelay, hasAnswered, LAST_CALL, latestRelay, RELAY_DESCRIPTION, spentShare } from "../relay/state.ts";
+import { wakeAfterHold } from "../relay/watch.ts";
 import { isModelOnCommandLine } from "../support/session-model.ts";
 import { type Command, defineCommand } from "./define.ts";
 import { type Flags, formatArguments, type Values } from "./flags.ts";
@@ -23,6 +22,8 @@ import { goTo, restoreModel, takeForwarded } from "./navigation.ts";
 import { chosenModel } from "./pick-model.ts";
 
 const DEFAULT_STEPS = 10;
+const AFTER_INTERRUPTION =
+	"The relay was interrupted. Whatever ran in the background, such as subagents, servers or builds, may have stopped or finished without a report. Check on that work before you rely on it or start it again. Then carry on with the relay's task.";
 const AFTER_ANSWER = "Carry on with what is left of the relay's task. What ran in the background may have stopped.";
 
 const FLAGS = {
@@ -39,23 +40,10 @@ const FLAGS = {
 } satisfies Flags;
 type Given = Values<typeof FLAGS>;
 
-export interface RelayParts {
-	handoffs: Handoffs;
-	authorship: Authorship;
-	relays: Relays;
-	/** Adds the hooks that a session with a relay needs. */
-	watch: () => Promise<void>;
-}
-
-export function relayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, watch }: RelayParts): Command {
-	async function turnOn(ctx: ExtensionCommandContext, relay: Relay): Promise<void> {
-		await watch();
-		await relays.turnOn(ctx, relay);
-	}
-
+export function relayCommand(pi: ExtensionAPI, handoffs: Handoffs, relays: Relays, authorship: Authorship): Command {
 	async function begin(ctx: ExtensionCommandContext, task: string, changes: Partial<Relay>): Promise<void> {
 		const active = relays.active(ctx);
-		if (active && !task && Object.keys(changes).length > 0) return turnOn(ctx, { ...active, ...changes });
+		if (active && !task && Object.keys(changes).length > 0) return relays.turnOn(ctx, { ...active, ...changes });
 		if (active) {
 			throw new Error(`A relay is already on (${describeRelay(active)}); --resume continues it and --off ends it.`);
 		}
@@ -63,7 +51,7 @@ export function relayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, w
 		if (!task && !waiting && !hasConversation(ctx)) throw new Error("A relay needs a task: /handoff-relay <task>.");
 		const text = task || waiting?.goal || DEFAULT_GOAL;
 		const limits = { step: 0, maxSteps: DEFAULT_STEPS, spent: 0 };
-		await turnOn(ctx, { version: FORMAT_VERSION, task: maskAndStripEscapes(text), ...limits, ...changes });
+		await relays.turnOn(ctx, { version: FORMAT_VERSION, task: maskAndStripEscapes(text), ...limits, ...changes });
 		// A draft that waits has had to make way for this command in the editor.
 		const prompt = waiting ? paragraphs(waiting.draft, task) : text;
 		authorship.vouchFor(prompt);
@@ -88,17 +76,17 @@ export function relayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, w
 			throw new Error(`The relay is at its cost limit (${describeRelay(relay)}); add a higher --max-cost.`);
 		}
 		const brief = freshUnsentBrief(ctx);
-		await turnOn(ctx, relay);
+		await relays.turnOn(ctx, relay);
 		if (!ctx.isIdle()) return;
-		if (brief) {
-			// It follows the record into the successor, as a message that the agent has not read.
-			pi.sendMessage(interruptionNote(), { triggerTurn: false });
-			await handoffs.start(ctx, resumeRequest(pi, ctx, brief, true));
-			return handoffs.waitForHandoff(ctx);
-		}
 		const draft = waitingArrival(ctx)?.draft;
-		if (draft) pi.sendMessage(interruptionNote(), { triggerTurn: false });
-		await sendPrompt(pi, ctx, draft ?? (hasAnswered(ctx) ? AFTER_ANSWER : AFTER_INTERRUPTION));
+		if (!brief && !draft) return sendPrompt(pi, ctx, hasAnswered(ctx) ? AFTER_ANSWER : AFTER_INTERRUPTION);
+		// The successor gets this with its draft, as a message that the agent has not read.
+		const note = { customType: "handoff-relay-resumed", content: AFTER_INTERRUPTION, display: true };
+		pi.sendMessage(note, { triggerTurn: false });
+		if (brief) {
+			await handoffs.start(ctx, resumeRequest(pi, ctx, brief, true));
+			await handoffs.waitForHandoff(ctx);
+		} else if (draft) await sendPrompt(pi, ctx, draft);
 	}
 
 	async function turnOff(ctx: ExtensionCommandContext): Promise<void> {
@@ -112,11 +100,11 @@ export function relayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, w
 	return defineCommand({
 		usage: "/handoff-relay [flags] [task]",
 		flags: FLAGS,
-		onSettled: (ctx) => wakeAfterHold(pi, ctx, () => relays.active(ctx) !== undefined),
+		onSettled: (ctx) => wakeAfterHold(pi, ctx, relays),
 		async run(ctx, flags, task) {
 			if (takeForwarded() && !isModelOnCommandLine()) await restoreModel(pi, ctx);
-			if (flags.status) return tell(ctx, relayStatus(ctx));
 			const owner = otherOwner(ctx.cwd);
+			if (flags.status) return tell(ctx, owner ? busyMessage(owner) : relayStatus(ctx));
 			if (owner) throw new Error(busyMessage(owner));
 			if (flags.off) return turnOff(ctx);
 			const changes = parseLimits(flags);
@@ -130,24 +118,18 @@ export function relayCommand(pi: ExtensionAPI, { handoffs, authorship, relays, w
 	});
 }
 
-function interruptionNote(): CustomMessage {
-	return { customType: "handoff-relay-resumed", content: AFTER_INTERRUPTION, display: true };
-}
-
 function parseLimits({ "max-steps": steps, "max-cost": cost }: Given): Partial<Relay> {
 	if (steps && !/^0*[1-9]\d{0,5}$/.test(steps)) {
 		throw new Error(`--max-steps must be a whole number from 1 to 999999, not "${steps}".`);
 	}
-	const maxCost = Number(cost?.match(/^\$?(\d{0,9}\.?\d+)$/)?.[1]);
-	if (cost && !(maxCost > 0 && Number.isFinite(maxCost))) {
+	const maxCost = Number(cost?.match(/^\$?(\d{0,9}\.?\d{1,9})$/)?.[1]);
+	if (cost && !(maxCost > 0)) {
 		throw new Error(`--max-cost must be an amount in dollars above 0, such as 2.50, not "${cost}".`);
 	}
 	return { ...(steps && { maxSteps: Number(steps) }), ...(cost && { maxCost }) };
 }
 
 function relayStatus(ctx: ExtensionCommandContext): string {
-	const owner = otherOwner(ctx.cwd);
-	if (owner) return `Another pi (process ${owner}) runs this folder's relay.`;
 	const latest = latestRelay(ctx);
 	if (!latest) {
 		const last = sessionToResume(ctx.cwd);

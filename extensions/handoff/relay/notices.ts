@@ -7,11 +7,6 @@ import { describeRelay, LAST_CALL, latestRelay, spentShare } from "./state.ts";
 
 const FIRST_CALL = 0.8;
 
-export const AFTER_INTERRUPTION =
-	"The relay was interrupted. Whatever ran in the background, such as subagents, servers or builds, may have stopped or finished without a report. Check on that work before you rely on it or start it again. Then carry on with the relay's task.";
-export const AFTER_HOLD =
-	"What the handoff was waiting for is over. Carry on with the relay's task, and hand off when ready.";
-
 /** What the agent should have been told by now, by topic. `prompt` is the message that it is about to read anyway. */
 function noticesFor(relay: Relay, prompt: string): Record<string, string | false> {
 	if (relay.ended) return { over: `The relay is over (${relay.ended}). Do not hand off again unless the user asks.` };

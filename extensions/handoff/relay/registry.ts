@@ -61,6 +61,10 @@ export function otherOwner(cwd: string): number | undefined {
 	return pid && pid !== process.pid && started && started === startOf(pid) ? pid : undefined;
 }
 
+export function busyMessage(owner: number): string {
+	return `Another pi (process ${owner}) runs a relay in this folder. End that one first, or use another checkout.`;
+}
+
 /** The latest session of a relay that can be resumed. */
 export function sessionToResume(cwd: string): string | undefined {
 	const registration = readRegistration(cwd);

@@ -1,27 +1,28 @@
 /** The owner of a session's relay: it turns the relay on and off, and keeps the folder's registration in step. */
-
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
+import { loadNow } from "../../shared/lazy.ts";
 import { parentFile } from "../../shared/session/link.ts";
 import { type Relay, save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf } from "../../shared/text/text.ts";
-import { register, startOf } from "./registry.ts";
+import type { Handoffs } from "../core/handoffs.ts";
+import { relayParticipant } from "./limits.ts";
+import { busyMessage, otherOwner, readRegistration, register, sessionToResume, startOf } from "./registry.ts";
 import { describeRelay, hasAnswered, latestRelay } from "./state.ts";
-
-export const RELAY_DESCRIPTION = "Let agents hand a task on by themselves, within limits";
-
-export function busyMessage(owner: number): string {
-	return `Another pi (process ${owner}) runs a relay in this folder. End that one first, or use another checkout.`;
-}
 
 export class Relays {
 	readonly #pi: ExtensionAPI;
+	readonly #handoffs: Handoffs;
 	/** Whether this pi holds the folder's registration, or was refused it. */
 	#claim: "none" | "held" | "refused" = "none";
 	#hasJustEnded = false;
+	#watching: Promise<void> | undefined;
 
-	constructor(pi: ExtensionAPI) {
+	constructor(pi: ExtensionAPI, handoffs: Handoffs) {
 		this.#pi = pi;
+		this.#handoffs = handoffs;
+		handoffs.join(relayParticipant(pi, this));
+		pi.on("session_start", (event, ctx) => this.#onStart(event, ctx));
 		pi.on("input", ({ source }) => {
 			if (source !== "extension") this.#hasJustEnded = false;
 		});
@@ -62,6 +63,7 @@ export class Relays {
 	}
 
 	async turnOn(ctx: ExtensionContext, relay: Relay): Promise<void> {
+		await this.#watch();
 		const owner = await this.claim(ctx);
 		if (owner) throw new Error(busyMessage(owner));
 		save(this.#pi, "handoff-relay", relay);
@@ -83,5 +85,35 @@ export class Relays {
 	show(ctx: ExtensionContext): void {
 		const relay = this.active(ctx);
 		ctx.ui.setStatus("handoff-relay", relay && `relay: ${describeRelay(relay)}`);
+	}
+
+	/** Adds the hooks that only a session with a relay needs. */
+	async #watch(): Promise<void> {
+		this.#watching ??= loadNow(() => import("./watch.ts")).then(({ watchRelay }) =>
+			watchRelay(this.#pi, this.#handoffs, this),
+		);
+		await this.#watching;
+	}
+
+	/** Tells a session that opens what relay there is. */
+	async #onStart({ reason }: SessionStartEvent, ctx: ExtensionContext): Promise<void> {
+		const registration = readRegistration(ctx.cwd);
+		const relay = this.active(ctx);
+		if (latestRelay(ctx)) await this.#watch();
+		else if (!registration) return;
+		const isRegistered = registration?.sessions.includes(ctx.sessionManager.getSessionFile() ?? "");
+		if (relay && isRegistered && registration?.wasDiscarded) {
+			return save(this.#pi, "handoff-relay", { ...relay, ended: "turned off" });
+		}
+		if (relay) this.show(ctx);
+		if (relay && this.#handoffs.job) await this.claim(ctx);
+		if (this.#handoffs.job || reason === "reload" || otherOwner(ctx.cwd)) return;
+
+		const isNews = reason === "startup" && ctx.hasUI && !registration?.wasMentioned && sessionToResume(ctx.cwd);
+		const state = relay
+			? `A relay is on here (${describeRelay(relay)})`
+			: "This folder has a relay that no pi is running";
+		if (relay || isNews) tell(ctx, `${state}. /handoff-relay --resume continues it, and --off ends it.`, "warning");
+		if (isNews) await register(ctx.cwd, { wasMentioned: true, pid: undefined });
 	}
 }

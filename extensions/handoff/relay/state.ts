@@ -4,6 +4,7 @@ import { dataOf, type Relay } from "../../shared/session/stored.ts";
 import { dollars } from "../../shared/text/text.ts";
 import { linksOf, wasSent } from "../brief/journal.ts";
 
+export const RELAY_DESCRIPTION = "Let agents hand a task on by themselves, within limits";
 /** No session starts past this share of a relay's cost limit. */
 export const LAST_CALL = 0.95;
 

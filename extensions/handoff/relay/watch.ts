@@ -3,13 +3,17 @@
  * run at the cost limit, and says why a run ended. Sessions without a relay get none of these hooks.
  */
 import type { AssistantMessage } from "@earendil-works/pi-ai";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { tell, warnOnce } from "../../shared/tell.ts";
 import type { Handoffs } from "../core/handoffs.ts";
-import { abortRun, CLAIM_ARGUMENT, commandName } from "../core/run.ts";
+import { abortRun, CLAIM_ARGUMENT, commandName, sendPrompt } from "../core/run.ts";
+import { waitOutHolds } from "../neighbours/prepare.ts";
 import { sendNotices } from "./notices.ts";
-import { busyMessage, RELAY_DESCRIPTION, type Relays } from "./relays.ts";
-import { describeRelay, latestRelay, spentShare } from "./state.ts";
+import { busyMessage } from "./registry.ts";
+import type { Relays } from "./relays.ts";
+import { describeRelay, latestRelay, RELAY_DESCRIPTION, spentShare } from "./state.ts";
+
+const AFTER_HOLD = "What the handoff was waiting for is over. Carry on with the relay's task, and hand off when ready.";
 
 export function watchRelay(pi: ExtensionAPI, handoffs: Handoffs, relays: Relays): void {
 	let lastReply: AssistantMessage | undefined;
@@ -74,4 +78,27 @@ export function watchRelay(pi: ExtensionAPI, handoffs: Handoffs, relays: Relays)
 		// Between two of a relay's sessions, the folder stays this pi's.
 		if (handoffs.phase !== "crossing") await relays.release(ctx);
 	});
+}
+
+/**
+ * For an agent that ended its turn because its handoff was held. A result may wake it first; otherwise this does.
+ * `pi -p` exits when a command returns, so there this lasts as long as the relay.
+ */
+export async function wakeAfterHold(pi: ExtensionAPI, ctx: ExtensionCommandContext, relays: Relays): Promise<void> {
+	const { hasUI } = ctx;
+	const overtaken = new AbortController();
+	const hooks = [
+		pi.on("agent_start", () => overtaken.abort("woken")),
+		pi.on("session_shutdown", () => overtaken.abort("closed")),
+	];
+	if (!ctx.isIdle()) overtaken.abort("woken");
+	const waiting = waitOutHolds(pi, "tool", overtaken.signal)
+		.then(
+			() => (relays.active(ctx) ? sendPrompt(pi, ctx, AFTER_HOLD) : undefined),
+			() => (overtaken.signal.reason === "woken" ? ctx.waitForIdle() : undefined),
+		)
+		.finally(() => {
+			for (const off of hooks) off();
+		});
+	if (!hasUI) await waiting;
 }
