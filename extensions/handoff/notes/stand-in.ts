@@ -29,17 +29,22 @@ export function isStandIn(message: AgentMessage): boolean {
 	return "handoffStandIn" in message;
 }
 
-/** On screen, a repeated reply would puzzle. A live message has no id, so there a stand-in is known by being drawn next. */
+/**
+ * On screen, a repeated reply would puzzle. A live message has no id, so there a stand-in is known by its text, once, and
+ * only until the next reply begins: pi may redraw the chat from the log first, and never draw the live one.
+ */
 export function hideStandIns(pi: ExtensionAPI): void {
 	let session: ExtensionContext["sessionManager"] | undefined;
 	pi.on("session_start", (_event, ctx) => {
 		session = ctx.sessionManager;
 	});
+	pi.on("message_start", ({ message }) => void (message.role === "assistant" && undrawn.delete(pi)));
 	pi.registerMarkdownTransformer((text, { messageType, messageId }) => {
+		if (messageType !== "assistant") return text;
 		const entry = messageId ? session?.getEntry(messageId) : undefined;
-		const isHidden = entry?.type === "message" ? isStandIn(entry.message) : text === undrawn.get(pi);
-		if (messageType !== "assistant" || !isHidden) return text;
-		undrawn.delete(pi);
-		return "(Notes were written here.)";
+		const isHidden = messageId
+			? entry?.type === "message" && isStandIn(entry.message)
+			: text === undrawn.get(pi) && undrawn.delete(pi);
+		return isHidden ? "(Notes were written here.)" : text;
 	});
 }
