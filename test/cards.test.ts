@@ -50,6 +50,14 @@ describe.skipIf(!hasProgram("tmux"))("at 80x24", () => {
 		await expect(again.sees(/Fix the dates\. +← you are here\n └ \(1 handoff in this session\)/)).resolves.toBe(true);
 	});
 
+	test.each(["--here", "--new"])("after %s, the card counts an unread import that came along", async (flag) => {
+		const { tui, world } = await terminal();
+		await tui.submit(`/handoff-import ${world.write("spec.md", "A line of the spec.\n".repeat(2000))}`);
+		await tui.sees(/Imported from spec\.md/);
+		await tui.submit(`/handoff ${flag} --writer none go on`);
+		await expect(tui.sees(/Goal: go on\n.*→ 1\d(\.\d)?k tokens/)).resolves.toBe(true);
+	});
+
 	test("a side task's answer is announced, picked first, and shown on the import's card", async () => {
 		const { tui, world, file } = await terminal();
 		await tui.submit("/handoff --stay write the docs");

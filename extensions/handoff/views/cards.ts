@@ -2,16 +2,19 @@
 import { basename } from "node:path";
 import { contentText } from "@earendil-works/pi-ai";
 import {
+	buildSessionContext,
 	type ExtensionAPI,
 	type ExtensionContext,
 	getMarkdownTheme,
 	type MessageRenderOptions,
+	type SessionEntry,
 	type Theme,
 	type ThemeColor,
 } from "@earendil-works/pi-coding-agent";
 import { Box, type Component, Markdown, Spacer, Text, truncateToWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui";
 import { countsOf, type SessionRef } from "../../shared/session/facts.ts";
 import { tagOf } from "../../shared/session/reference.ts";
+import { fullText, stepsOfMessages } from "../../shared/session/steps.ts";
 import { type Arrival, checked, dataOf, IMPORT_MESSAGE, RECORD_MESSAGE } from "../../shared/session/stored.ts";
 import { counted, dollars, oneLine, plain, shortNumber, sum, tokens } from "../../shared/text/text.ts";
 import { nameOfSuccessor, successorsOf } from "../brief/journal.ts";
@@ -44,34 +47,25 @@ export function registerCards(pi: ExtensionAPI): void {
 		session = ctx.sessionManager;
 	});
 
-	pi.registerMessageRenderer(RECORD_MESSAGE, (message, options, theme) => {
-		const arrival = checked(RECORD_MESSAGE, message.details);
-		const parent = arrival?.facts.lineage[0];
-		if (!arrival || !parent) return undefined;
-		const heading = `${arrival.isSide ? "Side task" : "Handoff"} from ${sessionLabel(parent, arrival.parentTitle)}`;
-		const text = contentText(message.content);
-		return drawCard({ heading, lines: arrivalLines(arrival, text), text }, options, theme);
-	});
-
-	// This follows pi's own block for the compaction, which expands to the record.
-	pi.registerEntryRenderer("handoff-card", ({ data }, options, theme) => {
-		const id = checked("handoff-card", data)?.id;
-		let card: Component | undefined;
-		function draw(): Component | undefined {
-			const entry = session?.getEntries().findLast((each) => dataOf(RECORD_MESSAGE, each)?.id === id);
-			const arrival = entry && dataOf(RECORD_MESSAGE, entry);
-			if (!arrival || entry.type !== "compaction") return undefined;
-			const lines = arrivalLines(arrival, entry.summary);
-			return drawCard({ heading: "Handoff in this session", lines }, { ...options, outputPad: 1 }, theme);
-		}
+	/** pi may ask for a card before the session has started, so it is made when it is first drawn. */
+	function drawArrival(id: string, options: MessageRenderOptions, theme: Theme): Component {
+		let drawn: Component | undefined;
 		return {
-			// pi may ask for the card before the session has started.
 			render(width) {
-				card ??= draw();
-				return card?.render(width) ?? [];
+				const card = !drawn && arrivalCard(session?.getEntries() ?? [], id);
+				if (card) drawn = drawCard(card, options, theme);
+				return drawn?.render(width) ?? [];
 			},
-			invalidate: () => card?.invalidate(),
+			invalidate: () => drawn?.invalidate(),
 		};
+	}
+	pi.registerMessageRenderer(RECORD_MESSAGE, ({ details }, options, theme) => {
+		const arrival = checked(RECORD_MESSAGE, details);
+		return arrival && drawArrival(arrival.id, options, theme);
+	});
+	pi.registerEntryRenderer("handoff-card", ({ data }, options, theme) => {
+		const card = checked("handoff-card", data);
+		return card && drawArrival(card.id, { ...options, outputPad: 1 }, theme);
 	});
 
 	pi.registerMessageRenderer(IMPORT_MESSAGE, (message, options, theme) => {
@@ -106,12 +100,32 @@ export function registerCards(pi: ExtensionAPI): void {
 	});
 }
 
-function arrivalLines(arrival: Arrival, record: string): Line[] {
-	const { goal, facts, card, draft, carried = [], carriedInPart = [], leftBehind = [], turnedOff = [] } = arrival;
+function arrivalCard(entries: SessionEntry[], id: string): Card | undefined {
+	const at = entries.findLastIndex((each) => dataOf(RECORD_MESSAGE, each)?.id === id);
+	const entry = entries[at];
+	const arrival = entry && dataOf(RECORD_MESSAGE, entry);
+	if (!arrival) return undefined;
+	// Open messages stay beside the record in place, and are copied after it into a successor.
+	const { messages } = buildSessionContext(entries, entries[at + (arrival.copies ?? 0)]?.id);
+	const size = sum(stepsOfMessages(messages).map((step) => tokens(fullText(step))));
+	const lines = arrivalLines(arrival, size + (arrival.isSent ? 0 : tokens(arrival.draft)));
+	// A card in place follows pi's own block for the compaction, which expands to the record.
+	if (entry.type !== "custom_message") return { heading: "Handoff in this session", lines };
+	const [parent] = arrival.facts.lineage;
+	const from = parent ? sessionLabel(parent, arrival.parentTitle) : "another session";
+	return {
+		heading: `${arrival.isSide ? "Side task" : "Handoff"} from ${from}`,
+		lines,
+		text: contentText(entry.content),
+	};
+}
+
+function arrivalLines(arrival: Arrival, size: number): Line[] {
+	const { goal, facts, card, carried = [], carriedInPart = [], leftBehind = [], turnedOff = [] } = arrival;
 	const { userMessages, changedFiles } = countsOf(facts);
 	const before = card.contextTokens > 0 ? `${shortNumber(card.contextTokens)} → ` : "";
 	const figures = [
-		`${before}${shortNumber(tokens(arrival.isSent ? record : record + draft))} tokens`,
+		`${before}${shortNumber(size)} tokens`,
 		dollars(card.cost),
 		counted(userMessages, "user message"),
 		counted(changedFiles, "changed file"),
@@ -131,14 +145,14 @@ function arrivalLines(arrival: Arrival, record: string): Line[] {
 	];
 }
 
-/** Rows that are to spare go to the first line that needs one, then to the next, round after round. */
+/** The tallest line gives up a row, until all fit. */
 function drawLines(lines: Line[], width: number, mostRows: number, theme: Theme): string[] {
-	const needs = lines.map((line) => ({ line, most: rowsOf(line, width, Number.POSITIVE_INFINITY).length, rows: 1 }));
-	let spare = Math.min(mostRows, sum(needs.map(({ most }) => most))) - lines.length;
-	while (spare > 0) {
-		for (const need of needs) if (need.rows < need.most && spare-- > 0) need.rows++;
+	const heights = lines.map((line) => rowsOf(line, width, Number.POSITIVE_INFINITY).length);
+	while (sum(heights) > mostRows) {
+		const most = Math.max(...heights);
+		heights[heights.lastIndexOf(most)] = most - 1;
 	}
-	return needs.flatMap(({ line, rows }) => rowsOf(line, width, rows).map((row) => theme.fg(line.color, row)));
+	return lines.flatMap((line, at) => rowsOf(line, width, heights[at] ?? 1).map((row) => theme.fg(line.color, row)));
 }
 
 function rowsOf({ label, text, showsEnd }: Line, width: number, most: number): string[] {
