@@ -5,11 +5,11 @@ import { hasLlama, LOCAL, startLlama, TEMPLATES } from "../support/llama.ts";
 import { startRpc } from "../support/pi.ts";
 import { reply, sessionText, tool, user } from "../support/sessions.ts";
 import { PI_PACKAGE } from "../support/world.ts";
-import { inWorld, NOTES_TOKENS, printTable, SUMMARY_TOKENS } from "./measure.ts";
+import { inWorld, NOTES_TOKENS, PICKED_TOKENS, printTable, SUMMARY_TOKENS } from "./measure.ts";
 
 const CONTEXTS = [25_000, 50_000];
 /** In tokens: each file that the agent read, and all that the writer picks. */
-const [FILE_TOKENS, PICKED_TOKENS] = [1000, 4000];
+const FILE_TOKENS = 1000;
 const WAYS = {
 	"/compact": async (pi) => {
 		const { success, error } = await pi.call({ type: "compact" });
@@ -46,7 +46,7 @@ function script({ isWriter, isCompaction, last }) {
 	if (isCompaction) return { text: notes(SUMMARY_TOKENS) };
 	if (!isWriter) return { text: passage(2, 300) };
 	const items = [...last.matchAll(/^(\d+) file /gm)].map(([, number]) => number);
-	return { text: `${notes(NOTES_TOKENS)}\n\nKeep: ${items.slice(-PICKED_TOKENS / FILE_TOKENS).join(", ")}` };
+	return { text: `${notes(NOTES_TOKENS)}\n\nKeep: ${items.slice(-Math.round(PICKED_TOKENS / FILE_TOKENS)).join(", ")}` };
 }
 
 /** Has the last run go on to its reply. pi sends no empty message, so the template sees no new one from the user. */
