@@ -22,9 +22,8 @@ import { switchModel } from "../support/session-model.ts";
 import { type RelayLine, statusForUser } from "../views/status.ts";
 import { type Command, defineCommand } from "./define.ts";
 import type { Flags, Values } from "./flags.ts";
-import { chooseSuccessor, goTo, parentOf, restoreModel, takeForwarded } from "./navigation.ts";
+import { chooseSuccessor, goTo, parentOf, restoreModel, startOver, takeForwarded } from "./navigation.ts";
 import { chosenModel } from "./pick-model.ts";
-import { startOver } from "./start-over.ts";
 
 const WHERE = "hand off in this session, or to a new one";
 const MODEL = "the successor's model: provider/id[:level], or a list";

@@ -1,13 +1,17 @@
 /** What the three commands share: they load at first use, never run in a switch, and give one message for each error. */
+
+import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { loadNow } from "../../shared/lazy.ts";
 import { Cancelled } from "../../shared/model/reply.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf } from "../../shared/text/text.ts";
 import type { Handoffs } from "../core/handoffs.ts";
-import { CLAIM_ARGUMENT, isInEditor } from "../core/run.ts";
+import { CLAIM_ARGUMENT, isInEditor, runEmpty } from "../core/run.ts";
 import type { Command } from "./define.ts";
-import { watchEditorTurn } from "./editor-turn.ts";
+
+/** pi takes a moment to pass on a prompt that the command has sent. */
+const PROMPT_MS = 50;
 
 interface Registration {
 	name: string;
@@ -49,4 +53,28 @@ export function registerCommand(pi: ExtensionAPI, handoffs: Handoffs, { name, de
 			await endTurn?.();
 		},
 	});
+}
+
+/**
+ * An editor waits for a run to settle after each prompt, so a command that starts none ends with an empty one.
+ * Call this as a command starts, and what it returns as the command ends.
+ */
+function watchEditorTurn(pi: ExtensionAPI, ctx: ExtensionContext): () => Promise<void> {
+	let isOver = false;
+	const end = (): void => {
+		isOver = true;
+		for (const off of hooks) off();
+	};
+	const hooks = [
+		pi.on("agent_start", end),
+		pi.on("session_shutdown", end),
+		pi.on("session_before_switch", () => finish()),
+	];
+	async function finish(): Promise<undefined> {
+		await sleep(PROMPT_MS);
+		const isWaiting = !isOver && ctx.isIdle();
+		end();
+		if (isWaiting) await runEmpty(pi);
+	}
+	return finish;
 }

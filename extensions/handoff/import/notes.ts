@@ -1,20 +1,22 @@
 /** Notes on a session that is too long to import whole. They are cached, so only what is new in it costs anything. */
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
-import { nameOf } from "../../shared/model/models.ts";
-import { Cancelled, type Reply } from "../../shared/model/reply.ts";
+import { nameOf, sessionModel } from "../../shared/model/models.ts";
+import { Cancelled, type Form, type Reply } from "../../shared/model/reply.ts";
 import { fullText, type Step } from "../../shared/session/steps.ts";
 import { tell } from "../../shared/tell.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
-import { messageOf, paragraphs, tagged } from "../../shared/text/text.ts";
+import { clip, messageOf, paragraphs, tagged, tokens } from "../../shared/text/text.ts";
 import { DEFAULT_GOAL } from "../brief/draft.ts";
 import type { Notes } from "../core/build.ts";
-import { Ask } from "../notes/ask.ts";
+import { abortRun } from "../core/run.ts";
+import { Ask, TRANSCRIPT_READER } from "../notes/ask.ts";
+import { condensedBudget } from "../notes/condense.ts";
 import { writeAside } from "../notes/model-writer.ts";
+import { standaloneRequest, startOwnTurn } from "../notes/own-turn.ts";
 import { chooseWriter } from "../notes/writer.ts";
 import { CACHE_VERSION, type Cached, cachePath, digestOf, readCache, writeCache } from "./cache.ts";
-import { writeImportInLoop } from "./loop-writer.ts";
 
-export interface NotesOrder {
+interface NotesOrder {
 	sessionId: string;
 	steps: Step[];
 	cwd: string;
@@ -74,4 +76,50 @@ export async function withNotes(
 		signal.throwIfAborted();
 		throw error instanceof Cancelled ? error : new Error(`Import failed: ${messageOf(error)}`);
 	});
+}
+
+interface Order {
+	/** Builds the request within a budget. */
+	prompt: (budget: number) => string;
+	form: Form;
+	signal: AbortSignal;
+}
+
+/**
+ * Notes from a turn of the session's own loop, so that other extensions' redactions and headers apply.
+ * `use` is called inside the run. Resolves when that run is over.
+ */
+async function writeImportInLoop(
+	pi: ExtensionAPI,
+	ctx: ExtensionCommandContext,
+	{ prompt, form, signal }: Order,
+	use: (notes: Reply) => Promise<void>,
+): Promise<void> {
+	const material = prompt(condensedBudget(sessionModel(ctx).model));
+	while (!ctx.isIdle()) {
+		await ctx.waitForIdle();
+		signal.throwIfAborted();
+	}
+	const { promise, resolve, reject } = Promise.withResolvers<void>();
+	const cancel = (): void => abortRun(pi, ctx);
+	const firstEntry = ctx.sessionManager.getBranch().length;
+	signal.addEventListener("abort", cancel);
+	startOwnTurn(pi, ctx, {
+		material,
+		form,
+		request(_messages, { scale }, redacted) {
+			// An extension that drops hidden messages has dropped the source.
+			if (!redacted) cancel();
+			return redacted ? standaloneRequest(TRANSCRIPT_READER, clip(redacted, tokens(redacted) * scale)) : undefined;
+		},
+		async onEnd(outcome) {
+			signal.removeEventListener("abort", cancel);
+			if (outcome instanceof Error) reject(outcome);
+			else await use(outcome).then(resolve, reject);
+			// A message that was delivered between two attempts has had no answer yet.
+			const since = ctx.sessionManager.getBranch().slice(firstEntry);
+			return { continue: since.some((entry) => entry.type === "message" && entry.message.role === "user") };
+		},
+	});
+	await promise.finally(() => (signal.aborted ? undefined : ctx.waitForIdle()));
 }

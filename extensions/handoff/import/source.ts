@@ -5,7 +5,7 @@ import { findSession, sessionLoaders, titleOf } from "../../shared/session/looku
 import { plain } from "../../shared/text/text.ts";
 import { openSideTasks } from "../neighbours/side-tasks.ts";
 import { leadingWord, typedPath } from "../support/words.ts";
-import { MARKDOWN_FILE } from "./markdown.ts";
+import { MARKDOWN_FILE } from "./brief.ts";
 
 const ANOTHER = "Another session…";
 

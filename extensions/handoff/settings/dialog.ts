@@ -1,10 +1,13 @@
 /** `/handoff --settings`. Each change is checked as it is made, and is a draft until it is saved. */
 import { isDeepStrictEqual } from "node:util";
 import {
+	DynamicBorder,
 	type ExtensionAPI,
 	type ExtensionContext,
+	getSettingsListTheme,
 	hasTrustRequiringProjectResources,
 } from "@earendil-works/pi-coding-agent";
+import { Container, type SettingItem, SettingsList, Text } from "@earendil-works/pi-tui";
 import { modelNames } from "../../shared/model/models.ts";
 import {
 	announceSettings,
@@ -21,7 +24,6 @@ import { tell } from "../../shared/tell.ts";
 import { messageOf, plain } from "../../shared/text/text.ts";
 import { commonTemplates, findTemplates, loadTemplate } from "../notes/templates.ts";
 import { WRITERS } from "../notes/writer.ts";
-import { chooseRow, type Row } from "./list.ts";
 import { type Changes, readSaved, type Scope, saveChanges, settingsPath } from "./store.ts";
 
 const SCOPES = [
@@ -118,4 +120,38 @@ async function saveDraft(
 		isFirstOfProject && "From its next start, pi reads that file only if you trust this project.",
 	];
 	tell(ctx, lines.filter(Boolean).join(" "));
+}
+
+type Row = Pick<SettingItem, "id" | "label" | "description" | "currentValue">;
+
+/**
+ * pi's own list in the terminal, and a plain dialog elsewhere. Resolves to the id of the row that the user opens, or to
+ * nothing on Esc. `problem` is shown above the list.
+ */
+async function chooseRow(
+	ctx: ExtensionContext,
+	title: string,
+	rows: Row[],
+	selected: string,
+	problem = "",
+): Promise<string | undefined> {
+	if (ctx.mode !== "tui") {
+		const labels = rows.map(({ label, currentValue }) => [label, currentValue].filter(Boolean).join(": "));
+		const choice = await ctx.ui.select([title, problem].filter(Boolean).join("\n"), labels);
+		return rows[labels.indexOf(choice ?? "")]?.id;
+	}
+	return ctx.ui.custom<string | undefined>((_tui, theme, _keybindings, close) => {
+		// A row reports Enter only if it has values to go through.
+		const items = rows.map((row) => ({ ...row, values: [row.currentValue] }));
+		const list = new SettingsList(items, items.length, getSettingsListTheme(), close, () => close(undefined));
+		list.selectItem(selected);
+		const border = (): DynamicBorder => new DynamicBorder((text) => theme.fg("border", text));
+		const frame = new Container();
+		frame.addChild(border());
+		frame.addChild(new Text(theme.fg("accent", theme.bold(title)), 1, 0));
+		if (problem) frame.addChild(new Text(theme.fg("error", problem), 1, 0));
+		frame.addChild(list);
+		frame.addChild(border());
+		return Object.assign(frame, { handleInput: (data: string) => list.handleInput(data) });
+	});
 }
