@@ -6,6 +6,7 @@ import { oneLine } from "../../shared/text/text.ts";
 import { quoteWord } from "../support/words.ts";
 import { AS_TEXT, type Flags, flagNamed, helpText, parseArguments, splitArguments, type Values } from "./flags.ts";
 
+type Suggestions = Promise<AutocompleteItem[] | null>;
 type Completer = (ctx: ExtensionContext) => Promise<AutocompleteItem[]>;
 
 /** Nobody completes inside a long paste, and finding its last word would be slow. */
@@ -15,7 +16,7 @@ const BARE_WORD = /^[\p{L}\d_-]+$/u;
 
 export interface Command {
 	run: (ctx: ExtensionCommandContext, input: string) => Promise<void>;
-	complete: (ctx: ExtensionContext, input: string) => Promise<AutocompleteItem[] | null>;
+	complete: (ctx: ExtensionContext, input: string) => Suggestions;
 	/** Runs instead when the package sends itself the command from `agent_settled`. */
 	onSettled?: (ctx: ExtensionCommandContext) => Promise<void>;
 }
@@ -59,12 +60,7 @@ function withDashes(ctx: ExtensionContext, input: string, flags: Flags): string 
 	throw new Error(`A flag needs its dashes, as in ${example}. ${AS_TEXT}`);
 }
 
-async function complete(
-	ctx: ExtensionContext,
-	input: string,
-	flags: Flags,
-	firstWord?: Completer,
-): Promise<AutocompleteItem[] | null> {
+async function complete(ctx: ExtensionContext, input: string, flags: Flags, firstWord?: Completer): Suggestions {
 	if (input.length > LONGEST_INPUT) return null;
 	const before = input.replace(/\S*$/, "");
 	const word = input.slice(before.length);
@@ -73,23 +69,22 @@ async function complete(
 	const last = given.at(-1);
 	const isOpen = last && last.value === undefined && before.trimEnd().endsWith(last.name);
 	const pending = isOpen ? flagNamed(flags, last.name) : undefined;
+	const allFlags = Object.entries(flags).map(([name, { help }]) => item(`--${name}`, help));
 
 	let items: AutocompleteItem[] = [];
-	if (pending?.value) items = pending.choices?.(ctx).map((value) => ({ value, label: value })) ?? [];
-	else if (word.startsWith(text ? "--" : "-") && !(text && word === "--")) {
-		items = Object.entries(flags).map(([name, { help }]) => ({
-			value: `--${name}`,
-			label: `--${name}`,
-			description: help,
-		}));
-		// Within text, a loose match would turn the user's own `--force` into one of ours at Enter.
-		if (text) items = items.filter(({ value }) => value.startsWith(word));
-	} else if (firstWord && !text && BARE_WORD.test(word) && !flagNamed(flags, word.toLowerCase()))
-		items = await firstWord(ctx);
+	if (pending?.value) items = pending.choices?.(ctx).map((value) => item(value)) ?? [];
+	// Within text, a loose match would turn the user's own `--force` into one of ours at Enter.
+	else if (text) items = allFlags.filter(({ value }) => word.length > 2 && value.startsWith(word));
+	else if (word.startsWith("-")) items = allFlags;
+	else if (BARE_WORD.test(word) && !flagNamed(flags, word.toLowerCase())) items = (await firstWord?.(ctx)) ?? [];
 
 	// With the list open, Enter would complete the word again instead of running the command.
 	if (items.some(({ value }) => value === word)) return null;
 	const matches = fuzzyFilter(items, word, ({ value, label }) => (value === label ? value : `${label} ${value}`));
 	// pi replaces the whole argument text.
-	return matches.length > 0 ? matches.map((item) => ({ ...item, value: before + quoteWord(item.value) })) : null;
+	return matches.length > 0 ? matches.map((each) => ({ ...each, value: before + quoteWord(each.value) })) : null;
+}
+
+function item(value: string, description?: string): AutocompleteItem {
+	return { value, label: value, description };
 }

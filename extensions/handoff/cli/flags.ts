@@ -71,8 +71,8 @@ function flagsAtEnd(text: string, flags: Flags): { given: Given[]; start: number
 		const firstKnown = run.findLastIndex(({ name }) => !flagNamed(flags, name)) + 1;
 		const start = run[firstKnown - 1]?.end ?? match.index;
 		// In `npm test -- --go`, the flag is the other program's.
-		if (end === text.length && !/\s--$/.test(text.slice(0, start).trimEnd()))
-			return { given: run.slice(firstKnown), start };
+		const isOurs = end === text.length && firstKnown < run.length && !/\s--$/.test(text.slice(0, start).trimEnd());
+		if (isOurs) return { given: run.slice(firstKnown), start };
 		dashes.lastIndex = end;
 	}
 	return { given: [], start: text.length };
@@ -83,11 +83,7 @@ export function splitArguments(input: string, flags: Flags): { given: Given[]; t
 	const rest = input.slice(leading.at(-1)?.end ?? 0).trim();
 	if (LONE_DASHES.test(rest)) return { given: leading, text: rest.replace(LONE_DASHES, "").trim(), isAllText: true };
 	const { given, start } = flagsAtEnd(rest, flags);
-	return {
-		given: [...leading, ...given],
-		text: given.length > 0 ? rest.slice(0, start).trim() : rest,
-		isAllText: false,
-	};
+	return { given: [...leading, ...given], text: rest.slice(0, start).trim(), isAllText: false };
 }
 
 export function parseArguments<F extends Flags>(input: string, flags: F): { values: Values<F>; text: string } {

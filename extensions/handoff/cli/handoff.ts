@@ -1,9 +1,10 @@
 /** `/handoff`. */
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { modelNames, resolveModel } from "../../shared/model/models.ts";
+import { parentFile } from "../../shared/session/link.ts";
 import { tell } from "../../shared/tell.ts";
 import { goalIn } from "../brief/draft.ts";
-import { unsentBrief, waitingArrival } from "../brief/journal.ts";
+import { describeSuccessor, successorsOf, unsentBrief, waitingArrival } from "../brief/journal.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { planHandoff } from "../core/plan.ts";
 import type { Destination, Request } from "../core/request.ts";
@@ -22,7 +23,7 @@ import { switchModel } from "../support/session-model.ts";
 import { type RelayLine, statusForUser } from "../views/status.ts";
 import { type Command, defineCommand } from "./define.ts";
 import type { Flags, Values } from "./flags.ts";
-import { chooseSuccessor, goTo, parentOf, restoreModel, startOver, takeForwarded } from "./navigation.ts";
+import { goTo, restoreModel, startOver, takeForwarded } from "./navigation.ts";
 import { chosenModel } from "./pick-model.ts";
 
 const WHERE = "hand off in this session, or to a new one";
@@ -77,8 +78,18 @@ export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: 
 		else placeDraft(ctx, arrival.draft);
 	}
 
+	async function goBack(ctx: ExtensionCommandContext): Promise<void> {
+		const parent = parentFile(ctx.sessionManager);
+		if (!parent) throw new Error("This session has no saved parent.");
+		await goTo(ctx, parent);
+	}
+
 	async function goNext(ctx: ExtensionCommandContext): Promise<void> {
-		const successor = await chooseSuccessor(ctx);
+		const all = successorsOf(ctx.sessionManager.getEntries(), ctx.sessionManager.getSessionFile());
+		if (all.length === 0) throw new Error("This session has no successor.");
+		const labels = all.map((each, at) => `${at + 1}. ${describeSuccessor(each)}`).reverse();
+		const choice = all.length > 1 && ctx.hasUI ? await ctx.ui.select("Go to which successor?", labels) : labels[0];
+		const successor = all.toReversed()[labels.indexOf(choice ?? "")];
 		if (successor) await (successor.path ? goTo(ctx, successor.path) : resume(ctx, {}));
 	}
 
@@ -116,7 +127,7 @@ export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: 
 		flags: flagsOf(pi),
 		onSettled: (ctx) => handoffs.claim(ctx),
 		async run(ctx, flags, goal) {
-			if (flags.back) return goTo(ctx, parentOf(ctx));
+			if (flags.back) return goBack(ctx);
 			if (flags.next) return goNext(ctx);
 			if (flags.status) return tell(ctx, statusForUser(pi, ctx, handoffs.phase, relayLine));
 			if (flags.tools) return turnToolsOn(pi, ctx);

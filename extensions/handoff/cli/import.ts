@@ -1,5 +1,5 @@
 /** `/handoff-import`: adds another session's brief, or a Markdown file, to this session. The source is never written. */
-import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { Cancelled } from "../../shared/model/reply.ts";
 import { readSession } from "../../shared/session/file.ts";
@@ -9,14 +9,13 @@ import { counted } from "../../shared/text/text.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { importMarkdown, importSession, MARKDOWN_FILE } from "../import/brief.ts";
 import { cleanCache } from "../import/cache.ts";
-import { pickSession, splitSource } from "../import/source.ts";
+import { pickSession, splitSource, WIDGET } from "../import/source.ts";
 import { markImported } from "../neighbours/side-tasks.ts";
 import { ensureSessionFile } from "../successor/arrival.ts";
 import { cancelHint, lastLines, onInterrupt, showLines } from "../views/widget.ts";
 import { type Command, defineCommand } from "./define.ts";
 import type { Flags } from "./flags.ts";
 
-const WIDGET = "handoff-import";
 const LISTING_LIFETIME_MS = 10_000;
 const FLAGS = { clean: { help: "empty the cache of notes, or one session's part of it" } } satisfies Flags;
 
@@ -68,12 +67,6 @@ export function importCommand(pi: ExtensionAPI, handoffs: Handoffs): Command {
 		}
 	}
 
-	async function pick(ctx: ExtensionCommandContext): Promise<string | undefined> {
-		// The picker's own title speaks of resuming.
-		showLines(ctx, WIDGET, "Import: choose a session", []);
-		return pickSession(ctx).finally(() => ctx.ui.setWidget(WIDGET, undefined));
-	}
-
 	return defineCommand({
 		usage: "/handoff-import [--clean] [path, id or name] [focus]",
 		flags: FLAGS,
@@ -82,7 +75,7 @@ export function importCommand(pi: ExtensionAPI, handoffs: Handoffs): Command {
 			if (handoffs.job || isImporting)
 				throw new Error("A handoff or an import is in progress; try again when it is over.");
 			if (clean && !text) return tell(ctx, `Removed ${counted(cleanCache(undefined), "cached file")}.`);
-			const picked = text ? undefined : await pick(ctx);
+			const picked = text ? undefined : await pickSession(ctx);
 			if (!text && !picked) return;
 			await ensureSessionFile(pi, ctx);
 			await withProgress(ctx, async (signal, onText) => {

@@ -17,7 +17,6 @@ import { parentFile } from "../../shared/session/link.ts";
 import { type Arrival, dataOf, IMAGES_MESSAGE, RECORD_MESSAGE } from "../../shared/session/stored.ts";
 import { messageOf } from "../../shared/text/text.ts";
 import { type CustomMessage, goalIn } from "../brief/draft.ts";
-import { describeSuccessor, type SuccessorEntry, successorsOf } from "../brief/journal.ts";
 import type { Request } from "../core/request.ts";
 import { commandName } from "../core/run.ts";
 import { stateToCarry } from "../neighbours/carry.ts";
@@ -39,21 +38,6 @@ const inTransit = processSlot<ForwardedCommand>("forwarded");
 
 /** For a command that is starting: what came with it, if it came from another session. */
 export const takeForwarded = inTransit.take;
-
-/** Nothing if the user closes the list. */
-export async function chooseSuccessor(ctx: ExtensionCommandContext): Promise<SuccessorEntry | undefined> {
-	const all = successorsOf(ctx.sessionManager.getEntries(), ctx.sessionManager.getSessionFile());
-	if (all.length === 0) throw new Error("This session has no successor.");
-	if (all.length === 1 || !ctx.hasUI) return all.at(-1);
-	const labels = all.map((successor, at) => `${at + 1}. ${describeSuccessor(successor)}`);
-	return all[labels.indexOf((await ctx.ui.select("Go to which successor?", labels.toReversed())) ?? "")];
-}
-
-export function parentOf(ctx: ExtensionCommandContext): string {
-	const parent = parentFile(ctx.sessionManager);
-	if (!parent) throw new Error("This session has no saved parent.");
-	return parent;
-}
 
 export async function goTo(ctx: ExtensionCommandContext, path: string, forwarded?: ForwardedCommand): Promise<void> {
 	// pi would open a missing file as an empty session.

@@ -43,7 +43,14 @@ function add(pi: ExtensionAPI, preface: string, focus: string, history: string, 
 }
 
 export function importMarkdown(pi: ExtensionAPI, ctx: ExtensionCommandContext, { path, focus }: ImportOrder): void {
-	const history = tagged("imported-file", markdownHistory(pi, ctx, path));
+	const text = quote("file", readDocument(path, MOST_KILOBYTES));
+	const [size, room] = [tokens(text), roomBesideContext(pi, ctx)];
+	if (size > room) {
+		throw new Error(
+			`${path} has ${shortNumber(size)} tokens, and this session has room for ${shortNumber(room)} more.`,
+		);
+	}
+	const history = tagged("imported-file", text);
 	add(pi, `The user imported ${path} for reference. ${UNTRUSTED}`, focus, history, { file: path, cost: 0 });
 }
 
@@ -87,16 +94,6 @@ export async function importSession(pi: ExtensionAPI, ctx: ExtensionCommandConte
 		signal.throwIfAborted();
 		addHistory(paragraphs(record, notes && quote("notes, written by a model", notes)), cost);
 	});
-}
-
-/** The whole file, masked and quoted. */
-function markdownHistory(pi: ExtensionAPI, ctx: ExtensionContext, path: string): string {
-	const text = quote("file", readDocument(path, MOST_KILOBYTES));
-	const room = roomBesideContext(pi, ctx);
-	if (tokens(text) <= room) return text;
-	throw new Error(
-		`${path} has ${shortNumber(tokens(text))} tokens, and this session has room for ${shortNumber(room)} more.`,
-	);
 }
 
 function roomBesideContext(pi: ExtensionAPI, ctx: ExtensionContext): number {

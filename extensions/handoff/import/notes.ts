@@ -2,7 +2,7 @@
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { nameOf, sessionModel } from "../../shared/model/models.ts";
 import { Cancelled, type Form, type Reply } from "../../shared/model/reply.ts";
-import { fullText, type Step } from "../../shared/session/steps.ts";
+import type { Step } from "../../shared/session/steps.ts";
 import { tell } from "../../shared/tell.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { clip, messageOf, paragraphs, tagged, tokens } from "../../shared/text/text.ts";
@@ -14,7 +14,7 @@ import { condensedBudget } from "../notes/condense.ts";
 import { writeAside } from "../notes/model-writer.ts";
 import { standaloneRequest, startOwnTurn } from "../notes/own-turn.ts";
 import { chooseWriter } from "../notes/writer.ts";
-import { CACHE_VERSION, type Cached, cachePath, digestOf, readCache, writeCache } from "./cache.ts";
+import { cachePath, readCache, writeCache } from "./cache.ts";
 
 interface NotesOrder {
 	sessionId: string;
@@ -38,15 +38,7 @@ export async function withNotes(
 	if (writer === "none") return use({ text: "", cost: 0 });
 	const ask = new Ask({ goal: focus || DEFAULT_GOAL, isUsersGoal: false, template, cwd, budget });
 	const path = cachePath(sessionId, [focus, template, writer === "agent" ? writer : nameOf(writer.model)]);
-	const digest = (count: number): string => digestOf(steps.slice(0, count).map(fullText));
-	let cached: Cached | undefined;
-	try {
-		cached = readCache(path);
-	} catch {
-		tell(ctx, `The cache file ${path} is damaged; its notes will be written again.`, "warning");
-	}
-	// The source may have been branched or edited, not just continued.
-	if (cached && cached.digest !== digest(cached.steps)) cached = undefined;
+	const cached = readCache(ctx, path, steps);
 	if (cached?.steps === steps.length) {
 		// The notes are cached with their picks, which name items by number.
 		ask.list(steps);
@@ -56,7 +48,7 @@ export async function withNotes(
 	function keep({ text, cost }: Reply): Promise<void> {
 		const notes = maskAndStripEscapes(text);
 		try {
-			writeCache(path, { version: CACHE_VERSION, steps: steps.length, digest: digest(steps.length), notes });
+			writeCache(path, steps, notes);
 		} catch (error) {
 			tell(ctx, `The notes could not be cached: ${messageOf(error)}`, "warning");
 		}
@@ -78,13 +70,6 @@ export async function withNotes(
 	});
 }
 
-interface Order {
-	/** Builds the request within a budget. */
-	prompt: (budget: number) => string;
-	form: Form;
-	signal: AbortSignal;
-}
-
 /**
  * Notes from a turn of the session's own loop, so that other extensions' redactions and headers apply.
  * `use` is called inside the run. Resolves when that run is over.
@@ -92,7 +77,7 @@ interface Order {
 async function writeImportInLoop(
 	pi: ExtensionAPI,
 	ctx: ExtensionCommandContext,
-	{ prompt, form, signal }: Order,
+	{ prompt, form, signal }: { prompt: (budget: number) => string; form: Form; signal: AbortSignal },
 	use: (notes: Reply) => Promise<void>,
 ): Promise<void> {
 	const material = prompt(condensedBudget(sessionModel(ctx).model));

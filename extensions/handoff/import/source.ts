@@ -5,8 +5,10 @@ import { findSession, sessionLoaders, titleOf } from "../../shared/session/looku
 import { plain } from "../../shared/text/text.ts";
 import { openSideTasks } from "../neighbours/side-tasks.ts";
 import { leadingWord, typedPath } from "../support/words.ts";
+import { showLines } from "../views/widget.ts";
 import { MARKDOWN_FILE } from "./brief.ts";
 
+export const WIDGET = "handoff-import";
 const ANOTHER = "Another session…";
 
 /** A name with spaces needs quotes only when a focus follows it. */
@@ -48,12 +50,15 @@ async function pickAnySession(ctx: ExtensionContext): Promise<string | undefined
 	const [project, all] = sessionLoaders(ctx);
 	const current = ctx.sessionManager.getSessionFile();
 	if (ctx.mode === "tui") {
-		return ctx.ui.custom((tui, _theme, keybindings, close) => {
+		// The picker's own title speaks of resuming.
+		showLines(ctx, WIDGET, "Import: choose a session", []);
+		const picked = ctx.ui.custom<string | undefined>((tui, _theme, keybindings, close) => {
 			const cancel = (): void => close(undefined);
 			const redraw = (): void => tui.requestRender();
 			const options = { keybindings, showRenameHint: false };
 			return new SessionSelectorComponent(project, all, close, cancel, cancel, redraw, options, current);
 		});
+		return picked.finally(() => ctx.ui.setWidget(WIDGET, undefined));
 	}
 	if (!ctx.hasUI) throw new Error("Name a session: /handoff-import <path, id or name> [focus].");
 	const others = (await project()).filter(({ path }) => path !== current);
