@@ -1,6 +1,6 @@
 /** The handoff extension. This only wires the triggers and the participants to the core. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { markOpenSessions } from "./handoff/cli/open-sessions.ts";
+import { markOpenSessions } from "./handoff/support/other-pis.ts";
 import { registerCommand } from "./handoff/cli/register.ts";
 import { Handoffs, registerLifecycle } from "./handoff/core/handoffs.ts";
 import { COMMAND_DESCRIPTION } from "./handoff/core/run.ts";

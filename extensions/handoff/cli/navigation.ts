@@ -23,7 +23,7 @@ import { stateToCarry } from "../neighbours/carry.ts";
 import { processSlot } from "../support/process-slot.ts";
 import { switchModel } from "../support/session-model.ts";
 import { formatArguments } from "./flags.ts";
-import { openElsewhere } from "./open-sessions.ts";
+import { openElsewhere } from "../support/other-pis.ts";
 
 /** A command that the user typed in one session and that belongs in another. */
 interface ForwardedCommand extends Pick<Request, "earlier"> {
