@@ -1,6 +1,5 @@
 /** The handoff extension. This only wires the triggers and the participants to the core. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { markOpenSessions } from "./handoff/support/other-pis.ts";
 import { registerCommand } from "./handoff/cli/register.ts";
 import { Handoffs, registerLifecycle } from "./handoff/core/handoffs.ts";
 import { COMMAND_DESCRIPTION } from "./handoff/core/run.ts";
@@ -18,6 +17,7 @@ import { Relays } from "./handoff/relay/relays.ts";
 import { describeRelay, RELAY_DESCRIPTION } from "./handoff/relay/state.ts";
 import { watchWaitingDraft } from "./handoff/successor/arrival.ts";
 import { keepSystemPromptFirst, mendRequests, registerReview } from "./handoff/successor/requests.ts";
+import { markOpenSessions } from "./handoff/support/other-pis.ts";
 import { watchTrust } from "./handoff/support/trust.ts";
 import { guardLoops } from "./handoff/triggers/loop-guard.ts";
 import { registerThresholds } from "./handoff/triggers/threshold.ts";

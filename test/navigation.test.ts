@@ -1,6 +1,7 @@
-import { rmSync } from "node:fs";
+import { globSync, renameSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { choose, gate, started } from "./support/fixtures.ts";
+import { startRpc } from "./support/pi.ts";
 
 test("--back and --next walk the lineage, and --next asks when there are two successors", async () => {
 	const { pi, parent } = await started({ answer: choose(/first/) });
@@ -56,4 +57,16 @@ test.each([true, false])("--back during a run asks first, and %s is obeyed", asy
 	await pi.prompt("/handoff --back");
 	const { sessionId, isStreaming } = await pi.state();
 	expect([pi.dialogs()[0].method, sessionId === parent.sessionId, isStreaming]).toEqual(["confirm", answer, !answer]);
+});
+
+test.runIf(process.platform === "linux")("another process with a killed pi's id does not block --back", async () => {
+	const { pi, world, parent } = await started();
+	await pi.hop();
+	const other = await startRpc(world, ["--session", parent.sessionFile]);
+	await other.state();
+	await other.kill();
+	const [mark] = globSync(`${world.home}/handoff-open/${other.pid}.*`);
+	renameSync(mark, mark.replace(`/${other.pid}.`, `/${process.pid}.`));
+	await pi.prompt("/handoff --back");
+	expect((await pi.state()).sessionId).toBe(parent.sessionId);
 });

@@ -20,10 +20,10 @@ import { type CustomMessage, goalIn } from "../brief/draft.ts";
 import type { Request } from "../core/request.ts";
 import { commandName } from "../core/run.ts";
 import { stateToCarry } from "../neighbours/carry.ts";
+import { openElsewhere } from "../support/other-pis.ts";
 import { processSlot } from "../support/process-slot.ts";
 import { switchModel } from "../support/session-model.ts";
 import { formatArguments } from "./flags.ts";
-import { openElsewhere } from "../support/other-pis.ts";
 
 /** A command that the user typed in one session and that belongs in another. */
 interface ForwardedCommand extends Pick<Request, "earlier"> {

@@ -3,7 +3,6 @@
  * takes no look at any session. A file that is damaged counts as none, since the sessions hold the relay itself.
  */
 
-import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
@@ -12,6 +11,7 @@ import { type Static, Type } from "typebox";
 import { Value } from "typebox/value";
 import { locate } from "../../shared/session/link.ts";
 import { readText, replaceFile, withLock } from "../support/files.ts";
+import { startOf } from "../support/other-pis.ts";
 
 const VERSION = 1;
 
@@ -36,20 +36,6 @@ function fileFor(cwd: string): string {
 export function readRegistration(cwd: string): Registration | undefined {
 	try {
 		return Value.Parse(Registration, JSON.parse(readText(fileFor(cwd))));
-	} catch {
-		return undefined;
-	}
-}
-
-/** When a process started, which tells it from a later one with the same id. Nothing if there is no such process. */
-export function startOf(pid: number): string | undefined {
-	const run = (program: string, ...args: string[]): string =>
-		execFileSync(program, args, { encoding: "utf8", stdio: "pipe", env: { ...process.env, TZ: "UTC", LC_ALL: "C" } });
-	try {
-		// The start is the 20th field after the program's name, which may hold spaces.
-		if (process.platform === "linux") return readText(`/proc/${pid}/stat`).split(") ").at(-1)?.split(" ")[19];
-		if (process.platform !== "win32") return run("ps", "-o", "lstart=", "-p", `${pid}`);
-		return run("powershell", "-NoProfile", "-Command", `(Get-Process -Id ${pid}).StartTime.ToFileTimeUtc()`);
 	} catch {
 		return undefined;
 	}

@@ -6,8 +6,9 @@ import { type Relay, save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf } from "../../shared/text/text.ts";
 import type { Handoffs } from "../core/handoffs.ts";
+import { startOf } from "../support/other-pis.ts";
 import { relayParticipant } from "./limits.ts";
-import { busyMessage, otherOwner, readRegistration, register, sessionToResume, startOf } from "./registry.ts";
+import { busyMessage, otherOwner, readRegistration, register, sessionToResume } from "./registry.ts";
 import { describeRelay, hasAnswered, latestRelay } from "./state.ts";
 
 export class Relays {
