@@ -3,7 +3,7 @@
  * flags count, so that other dashes stay text. A lone `--` before the text makes all of it text.
  */
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { didYouMean, isOneSlipFrom } from "../../shared/text/suggest.ts";
+import { didYouMean } from "../../shared/text/suggest.ts";
 import { leadingWord, quoteWord } from "../support/words.ts";
 
 export interface Flag {
@@ -115,6 +115,15 @@ function refuseStrayLimits(text: string, flags: Flags): void {
 		if (!meant) continue;
 		throw new Error(`${typed} would be taken as text. For a limit, put --${meant} first. ${AS_TEXT}`);
 	}
+}
+
+/** The same but for one letter that is missing, extra, wrong or out of place. */
+function isOneSlipFrom(name: string, typed: string): boolean {
+	const formsOf = (word: string): string[] => [
+		word,
+		...[...word].map((_, at) => word.slice(0, at) + word.slice(at + 1)),
+	];
+	return formsOf(name).some((form) => formsOf(typed.toLowerCase()).includes(form));
 }
 
 /** The input that `parseArguments` turns into these. */

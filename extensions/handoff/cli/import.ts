@@ -3,13 +3,12 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import type { AutocompleteItem } from "@earendil-works/pi-tui";
 import { Cancelled } from "../../shared/model/reply.ts";
 import { readSession } from "../../shared/session/file.ts";
-import { sessionLoaders, titleOf } from "../../shared/session/lookup.ts";
 import { tell } from "../../shared/tell.ts";
 import { counted } from "../../shared/text/text.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { importMarkdown, importSession, MARKDOWN_FILE } from "../import/brief.ts";
 import { cleanCache } from "../import/cache.ts";
-import { pickSession, splitSource, WIDGET } from "../import/source.ts";
+import { otherSessions, pickSession, splitSource, WIDGET } from "../import/source.ts";
 import { markImported } from "../neighbours/side-tasks.ts";
 import { ensureSessionFile } from "../successor/arrival.ts";
 import { cancelHint, lastLines, onInterrupt, showLines } from "../views/widget.ts";
@@ -21,20 +20,13 @@ const FLAGS = { clean: { help: "empty the cache of notes, or one session's part 
 
 export function importCommand(pi: ExtensionAPI, handoffs: Handoffs): Command {
 	// Listing parses every session file, which is too slow to repeat on each key.
-	let listing: { at: number; items: Promise<AutocompleteItem[]> } | undefined;
+	let listing: { at: number; all: ReturnType<typeof otherSessions> } | undefined;
 	let isImporting = false;
 
-	function otherSessions(ctx: ExtensionContext): Promise<AutocompleteItem[]> {
-		if (!listing || Date.now() - listing.at > LISTING_LIFETIME_MS) {
-			const current = ctx.sessionManager.getSessionId();
-			const items = sessionLoaders(ctx)[0]().then((sessions) =>
-				sessions.flatMap((each) =>
-					each.id === current ? [] : { value: each.id, label: titleOf(each), description: each.id },
-				),
-			);
-			listing = { at: Date.now(), items };
-		}
-		return listing.items;
+	async function completeSession(ctx: ExtensionContext): Promise<AutocompleteItem[]> {
+		if (!listing || Date.now() - listing.at > LISTING_LIFETIME_MS)
+			listing = { at: Date.now(), all: otherSessions(ctx) };
+		return (await listing.all).map(({ id, title }) => ({ value: id, label: title, description: id }));
 	}
 
 	/** Shows progress while `work` goes on. The user's interrupt key cancels it, and so does leaving the session. */
@@ -70,7 +62,7 @@ export function importCommand(pi: ExtensionAPI, handoffs: Handoffs): Command {
 	return defineCommand({
 		usage: "/handoff-import [--clean] [path, id or name] [focus]",
 		flags: FLAGS,
-		firstWord: otherSessions,
+		firstWord: completeSession,
 		async run(ctx, { clean }, text) {
 			if (handoffs.job || isImporting)
 				throw new Error("A handoff or an import is in progress; try again when it is over.");

@@ -1,14 +1,16 @@
 /** Finding what to import: from the command's text, or from a list. */
 import { existsSync } from "node:fs";
-import { type ExtensionContext, SessionSelectorComponent } from "@earendil-works/pi-coding-agent";
-import { findSession, sessionLoaders, titleOf } from "../../shared/session/lookup.ts";
-import { plain } from "../../shared/text/text.ts";
+import { type ExtensionContext, SessionManager, SessionSelectorComponent } from "@earendil-works/pi-coding-agent";
+import { customSessionDir, findSession } from "../../shared/session/lookup.ts";
+import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { oneLine, plain } from "../../shared/text/text.ts";
 import { openSideTasks } from "../neighbours/side-tasks.ts";
 import { leadingWord, typedPath } from "../support/words.ts";
 import { showLines } from "../views/widget.ts";
 import { MARKDOWN_FILE } from "./brief.ts";
 
 export const WIDGET = "handoff-import";
+const TITLE_TOKENS = 15;
 const ANOTHER = "Another session…";
 
 /** A name with spaces needs quotes only when a focus follows it. */
@@ -47,22 +49,36 @@ export async function pickSession(ctx: ExtensionContext): Promise<string | undef
 }
 
 async function pickAnySession(ctx: ExtensionContext): Promise<string | undefined> {
-	const [project, all] = sessionLoaders(ctx);
-	const current = ctx.sessionManager.getSessionFile();
 	if (ctx.mode === "tui") {
 		// The picker's own title speaks of resuming.
 		showLines(ctx, WIDGET, "Import: choose a session", []);
 		const picked = ctx.ui.custom<string | undefined>((tui, _theme, keybindings, close) => {
+			const folder = ctx.sessionManager.getSessionDir() || undefined;
 			const cancel = (): void => close(undefined);
-			const redraw = (): void => tui.requestRender();
-			const options = { keybindings, showRenameHint: false };
-			return new SessionSelectorComponent(project, all, close, cancel, cancel, redraw, options, current);
+			return new SessionSelectorComponent(
+				(onProgress, signal) => SessionManager.list(ctx.cwd, folder, onProgress, signal),
+				(onProgress, signal) => SessionManager.listAll(customSessionDir(ctx), onProgress, signal),
+				close,
+				cancel,
+				cancel,
+				() => tui.requestRender(),
+				{ keybindings, showRenameHint: false },
+				ctx.sessionManager.getSessionFile(),
+			);
 		});
 		return picked.finally(() => ctx.ui.setWidget(WIDGET, undefined));
 	}
 	if (!ctx.hasUI) throw new Error("Name a session: /handoff-import <path, id or name> [focus].");
-	const others = (await project()).filter(({ path }) => path !== current);
-	if (others.length === 0) throw new Error("This project has no other session to import.");
-	const paths = new Map(others.map((session) => [`${titleOf(session)} (${session.id})`, session.path]));
+	const paths = new Map((await otherSessions(ctx)).map(({ title, id, path }) => [`${title} (${id})`, path]));
+	if (paths.size === 0) throw new Error("This project has no other session to import.");
 	return paths.get((await ctx.ui.select("Import which session?", [...paths.keys()])) ?? "");
+}
+
+/** This project's sessions, but for the current one. */
+export async function otherSessions(ctx: ExtensionContext): Promise<{ title: string; id: string; path: string }[]> {
+	const current = ctx.sessionManager.getSessionId();
+	const sessions = await SessionManager.list(ctx.cwd, ctx.sessionManager.getSessionDir() || undefined);
+	return sessions.flatMap(({ id, path, name, firstMessage }) =>
+		id === current ? [] : { id, path, title: oneLine(maskAndStripEscapes(name ?? firstMessage), TITLE_TOKENS) },
+	);
 }

@@ -26,7 +26,7 @@ const Registration = Type.Object({
 	wasMentioned: Type.Optional(Type.Boolean()),
 	wasDiscarded: Type.Optional(Type.Boolean()),
 });
-export type Registration = Static<typeof Registration>;
+type Registration = Static<typeof Registration>;
 
 function fileFor(cwd: string): string {
 	const name = createHash("sha256").update(realpathSync(cwd)).digest("hex").slice(0, 16);
