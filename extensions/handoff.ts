@@ -1,7 +1,7 @@
 /** The handoff extension. This only wires the triggers and the participants to the core. */
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { registerCommand } from "./handoff/cli/register.ts";
-import { Handoffs, registerLifecycle } from "./handoff/core/handoffs.ts";
+import { Handoffs } from "./handoff/core/handoffs.ts";
 import { COMMAND_DESCRIPTION } from "./handoff/core/run.ts";
 import { Authorship } from "./handoff/inbox/authorship.ts";
 import { Inbox } from "./handoff/inbox/inbox.ts";
@@ -11,12 +11,13 @@ import { carryState } from "./handoff/neighbours/carry.ts";
 import { prepareNeighbours } from "./handoff/neighbours/prepare.ts";
 import { markResumedAsUsed, passOnSideTasks, watchSideTasks } from "./handoff/neighbours/side-tasks.ts";
 import { waitForUserShell } from "./handoff/neighbours/user-shell.ts";
+import { watchCache } from "./handoff/notes/cache-state.ts";
 import { hideStandIns } from "./handoff/notes/stand-in.ts";
 import { watchWhatIsSeen } from "./handoff/record/seen.ts";
 import { Relays } from "./handoff/relay/relays.ts";
 import { describeRelay, RELAY_DESCRIPTION } from "./handoff/relay/state.ts";
 import { watchWaitingDraft } from "./handoff/successor/arrival.ts";
-import { keepSystemPromptFirst, mendRequests, registerReview } from "./handoff/successor/requests.ts";
+import { shapeRequests } from "./handoff/successor/requests.ts";
 import { markOpenSessions } from "./handoff/support/other-pis.ts";
 import { watchTrust } from "./handoff/support/trust.ts";
 import { guardLoops } from "./handoff/triggers/loop-guard.ts";
@@ -34,20 +35,17 @@ export default function handoff(pi: ExtensionAPI): void {
 	if (problem) return void pi.on("session_start", (_event, ctx) => tell(ctx, problem, "warning"));
 	watchSettings(pi);
 	watchTrust(pi);
-	// First, so that the other hooks see the request as the model does.
-	registerReview(pi);
+	const cache = watchCache();
+	shapeRequests(pi, cache);
 	watchWhatIsSeen(pi);
 	pi.on("session_start", (_event, ctx) => reportBadSettings(pi, ctx));
-
-	keepSystemPromptFirst(pi);
 	markOpenSessions(pi);
 
 	const authorship = new Authorship();
 	const inbox = new Inbox(pi, authorship);
-	const handoffs = new Handoffs(pi, inbox, async () =>
+	const handoffs = new Handoffs(pi, inbox, cache, async () =>
 		(await import("./handoff/destinations/in-place.ts")).inPlace(pi),
 	);
-	registerLifecycle(pi, handoffs, inbox);
 	inbox.listen({ holder: (message) => handoffs.holderOf(message), admit: watchWaitingDraft(pi, handoffs) });
 	authorship.markMessages(pi);
 
@@ -89,6 +87,4 @@ export default function handoff(pi: ExtensionAPI): void {
 	registerCards(pi);
 	hideStandIns(pi);
 	registerHint(pi);
-	// Last, since our other hooks have to see each message apart.
-	mendRequests(pi);
 }

@@ -1,4 +1,5 @@
 /** The text that waits in the successor's editor. It starts with a heading, so pi can never run it as `!` or `/`. */
+
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import {
 	type Arrival,
@@ -10,23 +11,25 @@ import {
 } from "../../shared/session/stored.ts";
 import { quote } from "../../shared/text/quote.ts";
 import { paragraphs, plain } from "../../shared/text/text.ts";
+import { fitMessages } from "./open-messages.ts";
 
 export const DEFAULT_GOAL = "Continue the current work";
 const MESSAGES_HEADING = "## Messages not answered yet";
 
 export type CustomMessage = Parameters<ExtensionAPI["sendMessage"]>[0];
 
-/** `generated` is the draft without the user's own lines, which is how a later hop tells them apart. */
-export function composeDraft(
-	brief: Brief & Pick<Arrival, "isHere">,
-	messages: Message[],
-): { draft: string; generated: string } {
+/** What a brief brings to its reader's session. `generated` is the draft without the user's own lines, which is how a later hop tells them apart. */
+export function composeArrival(brief: Brief & Pick<Arrival, "isHere">, open: Message[]): Arrival {
+	const { record: _record, images: _images, goalByUser, room = Infinity, ...common } = brief;
+	const messages = fitMessages(open, room);
 	const title = `# ${brief.goal}`;
 	const body = paragraphs(brief.isHere ? HERE_LABEL : parentLine(brief), brief.notes);
 	const notTheUsers = messages.filter(({ byUser }) => !byUser);
 	return {
+		...common,
+		unanswered: messages.map((message) => ({ ...message, images: [] })),
 		draft: plain(paragraphs(title, body, unansweredSection(messages))),
-		generated: plain(paragraphs(!brief.goalByUser && title, body, MESSAGES_HEADING, ...notTheUsers.map(labelled))),
+		generated: plain(paragraphs(!goalByUser && title, body, MESSAGES_HEADING, ...notTheUsers.map(labelled))),
 	};
 }
 

@@ -15,6 +15,11 @@ export interface OpenMessages {
 	unread: { entry: CustomMessageEntry; message: Message }[];
 }
 
+/** Leaves out what the handoff `id` holds, since it delivers that itself, and what the turn that is ending withdraws. */
+export function withoutPending(entries: SessionEntry[], id: string, withdrawn: string[]): SessionEntry[] {
+	return entries.filter((entry) => dataOf("handoff-held", entry)?.id !== id && !withdrawn.includes(entry.id));
+}
+
 export function openMessagesOf(entries: SessionEntry[]): OpenMessages {
 	const steps = stepsOfEntries(entries);
 	// What was open at a handoff has been answered in the successor.

@@ -108,7 +108,7 @@ export function handoffCommand(pi: ExtensionAPI, handoffs: Handoffs, relayLine: 
 			earlier: forwarded?.earlier,
 		};
 		const arrival = handoffs.job ? undefined : waitingArrival(ctx);
-		if (arrival && !arrival.isHere && request.destination.leaves) {
+		if (arrival && !arrival.isHere && request.destination.audience === "successor") {
 			// Whatever is wrong with the request is refused here, where the draft still is.
 			planHandoff(pi, ctx, { ...request, model: flags.model });
 			// The successor stays in this folder, which may not be the parent's.

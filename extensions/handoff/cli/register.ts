@@ -40,7 +40,7 @@ export function registerCommand(pi: ExtensionAPI, handoffs: Handoffs, { name, de
 		async handler(input, ctx) {
 			const { run, onSettled } = await command();
 			const isSettled = input === CLAIM_ARGUMENT;
-			if (handoffs.phase === "crossing" && !isSettled) handoffs.job?.missCommand(`/${name} ${input}`);
+			if (handoffs.phase === "crossing" && !isSettled) handoffs.job?.missedCommands.push(`/${name} ${input}`);
 			if (handoffs.phase === "crossing" || handoffs.isClosed) return;
 			const endTurn = !isSettled && isInEditor(ctx) ? watchEditorTurn(pi, ctx) : undefined;
 			try {

@@ -1,4 +1,5 @@
 /** Joins the notes to the record of the current session, with all else that a successor starts from. */
+
 import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type ModelChoice, nameOf, sessionModel } from "../../shared/model/models.ts";
 import type { Reply } from "../../shared/model/reply.ts";
@@ -13,7 +14,7 @@ import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { paragraphs, tail } from "../../shared/text/text.ts";
 import { waitingArrival } from "../brief/journal.ts";
 import { chooseName } from "../brief/name.ts";
-import { openMessagesOf, roomForMessages } from "../brief/open-messages.ts";
+import { openMessagesOf, roomForMessages, withoutPending } from "../brief/open-messages.ts";
 import type { Audience } from "../notes/ask.ts";
 import { itemsOf, materialIn } from "../record/items.ts";
 import type { Choice } from "../record/picks.ts";
@@ -21,6 +22,8 @@ import { buildRecord } from "../record/record.ts";
 import { asSeen, isReadAltered } from "../record/seen.ts";
 import type { Attachment } from "../record/state.ts";
 import { stepsWithoutStruck } from "../record/struck.ts";
+import type { Job } from "./job.ts";
+import { movesOn, type Plan } from "./request.ts";
 
 const HISTORY =
 	"The handoff is complete, so earlier requests to hand off and remarks about a full context no longer apply.";
@@ -38,40 +41,25 @@ export interface Notes extends Reply {
 	choice?: Choice;
 }
 
-export interface BriefOrder {
-	id: string;
-	goal: string;
-	goalAuthor: "user" | "agent" | "nobody";
-	notes: Notes;
-	keep?: Step[];
-	resume?: Brief;
-	attachments: Attachment[];
-	successor: ModelChoice | undefined;
-	/** Open messages move on with the brief. Otherwise they stay this session's, and are history to the reader. */
-	leaves: boolean;
-	audience: Audience;
-	cwd?: string;
-	omit?: string;
-	/** Entries that the turn which is ending withdraws. */
-	withdrawn?: string[];
-}
-
-export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order: BriefOrder): Promise<Brief> {
-	const { id, goalAuthor, attachments, audience, omit, cwd, keep = [] } = order;
+export async function buildBrief(
+	{ home: { pi }, plan, swap }: Job,
+	ctx: ExtensionContext,
+	written: Notes,
+	attachments: Attachment[],
+): Promise<Brief> {
+	const { id, goalAuthor, destination, omit, keep = [] } = plan;
+	const { audience, cwd } = destination;
 	const session = liveSession(ctx);
 	const branch = branchOf(session);
 	const isBridged = branch.length > ctx.sessionManager.getBranch().length;
 	if (isBridged) tell(ctx, BRIDGED, "warning");
 
-	// What this handoff holds is delivered by it.
-	const logged = branch.filter(
-		(entry) => dataOf("handoff-held", entry)?.id !== id && !order.withdrawn?.includes(entry.id),
-	);
-	const { unanswered, unread } = order.leaves ? openMessagesOf(logged) : { unanswered: [], unread: [] };
+	const logged = withoutPending(branch, id, swap.withdrawn);
+	const { unanswered, unread } = movesOn(destination) ? openMessagesOf(logged) : { unanswered: [], unread: [] };
 	const open = new Set([...unanswered, ...unread].map(({ entry }) => entry));
-	const reader = order.successor ?? sessionModel(ctx);
-	const goal = goalAuthor === "agent" ? maskAndStripEscapes(order.goal) : order.goal;
-	const notes = maskAndStripEscapes(order.notes.text).trim();
+	const reader = plan.successor ?? sessionModel(ctx);
+	const goal = goalAuthor === "agent" ? maskAndStripEscapes(plan.goal) : plan.goal;
+	const notes = maskAndStripEscapes(written.text).trim();
 	const about = {
 		version: FORMAT_VERSION,
 		id,
@@ -104,7 +92,7 @@ export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order:
 		steps: audience === "person" ? withoutOwnMarkup(seen) : seen,
 		goal: goalAuthor === "nobody" ? "" : goal,
 		notes,
-		choice: choiceOf(order, reads, ctx.cwd, branch),
+		choice: choiceOf(plan, written, reads, ctx.cwd, branch),
 		files: audience === "person" ? "named" : mayReadFiles && !isReadAltered(session.entries) ? "disk" : "log",
 		budget: recordBudget(pi, reader),
 		preface: paragraphs(
@@ -117,13 +105,14 @@ export async function buildBrief(pi: ExtensionAPI, ctx: ExtensionContext, order:
 		canQuery: skill !== undefined,
 		exec: pi.exec,
 	});
-	const card = { contextTokens, cost: order.notes.cost, lastReply: tail(lastReply, CARD_REPLY_TOKENS) };
-	return withModel({ ...about, record: text, facts, images, card }, order.successor);
+	const card = { contextTokens, cost: written.cost, lastReply: tail(lastReply, CARD_REPLY_TOKENS) };
+	return withModel({ ...about, record: text, facts, images, card }, plan.successor);
 }
 
 /** The files that the agent named come first, then a writer's picks or those of the brief that is reopened. */
 function choiceOf(
-	{ notes, keep, resume, audience }: BriefOrder,
+	{ keep, resume, destination: { audience } }: Plan,
+	notes: Notes,
 	reads: Step[],
 	cwd: string,
 	branch: SessionEntry[],

@@ -18,7 +18,7 @@ import { runEmpty } from "./run.ts";
 
 const CARRY_ON = { customType: "handoff-carry-on", content: "Carry on with the work under way.", display: false };
 
-export interface Replacement {
+interface Replacement {
 	summary: string;
 	details: Arrival;
 	/** The first entry that stays. Whatever is logged from now on stays too. */
@@ -31,23 +31,17 @@ export class ContextSwap {
 	readonly #hooks: (() => void)[] = [];
 	readonly #decided = Promise.withResolvers<void>();
 	readonly #done = Promise.withResolvers<void>();
-	#pending: (Replacement & { ctx: ExtensionContext; firstNew: number }) | undefined;
-	#withdrawn: string[] = [];
+	/** Gives the replacement as it stands now, until pi has taken it. */
+	#pending: (() => Omit<Replacement, "keepFrom"> & { firstKeptEntryId: string | null }) | undefined;
+	/** Resolves when there is a replacement, or the job has ended. */
+	readonly decided: Promise<void> = this.#decided.promise;
+	/** The entries that the paused turn withdraws. Until it has ended, the log does not say so. */
+	withdrawn: string[] = [];
 
 	constructor(pi: ExtensionAPI, signal: AbortSignal) {
 		this.#pi = pi;
 		this.#signal = signal;
 		signal.addEventListener("abort", () => this.#end());
-	}
-
-	/** Resolves when there is a replacement, or the job has ended. */
-	get decided(): Promise<void> {
-		return this.#decided.promise;
-	}
-
-	/** The entries that the paused turn withdraws. Until it has ended, the log does not say so. */
-	get withdrawn(): string[] {
-		return this.#withdrawn;
 	}
 
 	/** Resolves at the first end of a turn that `isDue`, where the run then waits. It goes on after that if it `hasWork`. */
@@ -56,11 +50,11 @@ export class ContextSwap {
 		const off = this.#pi.on("turn_end", async (event, ctx) => {
 			if (!isDue()) return undefined;
 			off();
-			this.#withdrawn = event.entries.flatMap((entry) =>
+			this.withdrawn = event.entries.flatMap((entry) =>
 				entry.type === "context_edit" && !entry.replacement ? entry.targetId : [],
 			);
 			resolve();
-			await this.#decided.promise;
+			await this.decided;
 			if (!this.#pending) return hasWork ? { continue: true } : undefined;
 			// The turn has left no call to answer, so pi would take a queued follow-up before the work is done.
 			if (event.context.pendingMessages.length > 0) this.#pi.sendMessage(CARRY_ON);
@@ -78,11 +72,16 @@ export class ContextSwap {
 	}
 
 	/** Resolves when pi has taken the replacement. In a run that is not paused, that is at its next chance. */
-	async replace(ctx: ExtensionContext, replacement: Replacement): Promise<void> {
+	async replace(ctx: ExtensionContext, { summary, details, keepFrom }: Replacement): Promise<void> {
 		const pi = this.#pi;
-		const { id } = replacement.details;
+		const { id } = details;
 		this.#signal.throwIfAborted();
-		this.#pending = { ...replacement, ctx, firstNew: ctx.sessionManager.getBranch().length };
+		const firstNew = ctx.sessionManager.getBranch().length;
+		this.#pending = () => {
+			const later = ctx.sessionManager.getBranch().slice(firstNew);
+			const kept = keepFrom ?? later.find((entry) => stepsOfEntries([entry]).length > 0)?.id;
+			return { summary, details, firstKeptEntryId: kept ?? null };
+		};
 		this.#hooks.push(
 			// After an overflow, pi retries only if the compaction is its own doing.
 			pi.on("turn_end", (event, { signal }) =>
@@ -104,15 +103,11 @@ export class ContextSwap {
 
 	/** What pi's compaction hook is to return. */
 	compaction({ preparation }: SessionBeforeCompactEvent): CompactionResult | undefined {
-		const replacement = this.#asCompaction();
+		const replacement = this.#pending?.();
+		if (!replacement) return undefined;
 		// An id that no entry has keeps none.
-		return (
-			replacement && {
-				...replacement,
-				firstKeptEntryId: replacement.firstKeptEntryId ?? "none",
-				tokensBefore: preparation.tokensBefore,
-			}
-		);
+		const firstKeptEntryId = replacement.firstKeptEntryId ?? "none";
+		return { ...replacement, firstKeptEntryId, tokensBefore: preparation.tokensBefore };
 	}
 
 	async #makeChance(ctx: ExtensionContext): Promise<void> {
@@ -121,7 +116,7 @@ export class ContextSwap {
 	}
 
 	#atBoundary({ entries }: BoundaryState): BoundaryResult | undefined {
-		const replacement = this.#asCompaction();
+		const replacement = this.#pending?.();
 		if (!replacement) return undefined;
 		this.#end();
 		const data = { version: FORMAT_VERSION, id: replacement.details.id };
@@ -132,14 +127,6 @@ export class ContextSwap {
 				{ type: "custom", customType: "handoff-card", data },
 			],
 		};
-	}
-
-	#asCompaction(): { summary: string; details: Arrival; firstKeptEntryId: string | null } | undefined {
-		if (!this.#pending) return undefined;
-		const { summary, details, keepFrom, ctx, firstNew } = this.#pending;
-		const later = ctx.sessionManager.getBranch().slice(firstNew);
-		const kept = keepFrom ?? later.find((entry) => stepsOfEntries([entry]).length > 0)?.id;
-		return { summary, details, firstKeptEntryId: kept ?? null };
 	}
 
 	#end(): void {

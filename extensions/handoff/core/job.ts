@@ -1,50 +1,62 @@
 /**
- * The handoff in progress: its phase and its cancellation.
+ * The handoff in progress: all of its state, and how it ends. Its phases:
  *
  * - waiting: the session goes on, and a person's input goes to it.
  * - writing: the brief is being made. All input is held from here on.
  * - switching: the brief is being delivered, and other extensions may veto a switch.
  * - crossing: the parent is shut down and the successor is not ready, so pi must not be touched.
  */
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Cancelled } from "../../shared/model/reply.ts";
-import type { JobProgress, Phase, Plan } from "./request.ts";
+import { tell } from "../../shared/tell.ts";
+import { messageOf } from "../../shared/text/text.ts";
+import type { Inbox } from "../inbox/inbox.ts";
+import type { CacheState } from "../notes/cache-state.ts";
+import { ContextSwap } from "./context-swap.ts";
+import { type Destination, type Participant, type Phase, type Plan, Refused } from "./request.ts";
+
+/** The session in which a job begins. */
+export interface Home {
+	pi: ExtensionAPI;
+	inbox: Inbox;
+	cache: CacheState;
+	participants: readonly Participant[];
+	canSwitch: boolean;
+	/** Where a handoff goes if it cannot leave. */
+	here: Destination;
+}
 
 export class Job {
-	readonly plan: Plan;
-	/** Resolves once a hook or a tool that started the job may return. Rejects if the job ends before that. */
-	readonly takenOver: Promise<void>;
+	readonly #ctx: ExtensionContext;
 	readonly #takeOver = Promise.withResolvers<void>();
 	readonly #ended = new AbortController();
-	readonly #missedCommands: string[] = [];
-	readonly #show: (progress: Omit<JobProgress, "held">) => void;
 	#phase: Phase = "waiting";
 	#detail = "";
 	#hasTakenOver = false;
 
-	constructor(plan: Plan, show: (progress: Omit<JobProgress, "held">) => void) {
+	readonly home: Home;
+	readonly plan: Plan;
+	readonly swap: ContextSwap;
+	/** Resolves once a hook or a tool that started the job may return. Rejects if the job ends before that. */
+	readonly takenOver: Promise<void> = this.#takeOver.promise;
+	/** Aborted when the job ends early. Whatever resumes after a wait checks it before it touches pi again. */
+	readonly signal: AbortSignal = this.#ended.signal;
+	/** Commands that arrived while there was no session to run them in. */
+	readonly missedCommands: string[] = [];
+	/** "stopped": the job ended the agent's run. "compactable": its writer is failing, so pi may compact. */
+	run: "untouched" | "stopped" | "compactable" = "untouched";
+
+	constructor(home: Home, ctx: ExtensionContext, plan: Plan) {
+		this.home = home;
+		this.#ctx = ctx;
 		this.plan = plan;
-		this.#show = show;
-		this.takenOver = this.#takeOver.promise;
+		this.swap = new ContextSwap(home.pi, this.signal);
 		// A typed handoff has nobody who waits for this.
 		this.takenOver.catch(() => {});
 	}
 
 	get phase(): Phase {
 		return this.#phase;
-	}
-
-	/** Aborted when the job ends early. Whatever resumes after a wait checks it before it touches pi again. */
-	get signal(): AbortSignal {
-		return this.#ended.signal;
-	}
-
-	/** Commands that arrived while there was no session to run them in. */
-	get missedCommands(): readonly string[] {
-		return this.#missedCommands;
-	}
-
-	get hasTakenOver(): boolean {
-		return this.#hasTakenOver;
 	}
 
 	enter(phase: Phase, detail = ""): void {
@@ -59,31 +71,47 @@ export class Job {
 	}
 
 	/** Shows the progress again, if there is a session to show it in. */
-	refresh(): void {
+	show(): void {
 		if (this.#phase !== "crossing") this.#report();
-	}
-
-	missCommand(command: string): void {
-		this.#missedCommands.push(command);
 	}
 
 	/** Ends the job, which has delivered its brief. */
 	finish(): void {
-		const canShow = this.#phase !== "crossing";
+		const isShown = this.#phase !== "crossing" && this.#phase !== "over";
 		this.#phase = "over";
-		if (canShow) this.#report();
+		if (isShown) this.#report();
 	}
 
-	/** Ends the job without a delivery. `failure` is for the screen. */
-	abandon(cause: unknown, failure?: string): void {
-		const canShow = this.#phase !== "crossing";
+	/**
+	 * Tells the user why the handoff ended, and gives held input back. It does all that at once, while `ctx` is still
+	 * valid. `isLeaving` means that the session is going away.
+	 */
+	endEarly(ctx: ExtensionContext, cause: unknown, isLeaving = false): void {
+		const { phase, plan, home } = this;
+		if (phase === "over") return;
 		this.#phase = "over";
 		this.#ended.abort(new Cancelled());
 		this.#takeOver.reject(cause);
-		if (canShow) this.#report(failure);
+		if (phase === "crossing") return void console.error(`Handoff failed: ${messageOf(cause)}`);
+
+		// Held input belongs to a saved brief, and comes along when that is resumed.
+		const isSaved = (phase === "switching" && plan.destination.audience === "successor") || plan.saved !== undefined;
+		const advice = isSaved ? "\n/handoff --resume opens the saved brief." : "";
+		const isFailure = !(cause instanceof Cancelled || cause instanceof Refused);
+		const failure = isFailure ? `Handoff failed: ${messageOf(cause)}${advice}` : undefined;
+		this.#report(failure);
+		if (failure) tell(ctx, failure, "error");
+		else if (cause instanceof Cancelled) tell(ctx, `Handoff cancelled.${advice}`);
+
+		const workGoesOn = !ctx.isIdle() && this.run !== "stopped" && (plan.inFlight || !this.#hasTakenOver);
+		if (isSaved) home.inbox.draft(plan.id);
+		else if (workGoesOn && !isLeaving) void home.inbox.deliver(plan.id);
+		else home.inbox.returnToEditor(plan.id, ctx);
 	}
 
 	#report(failure?: string): void {
-		this.#show({ plan: this.plan, phase: this.#phase, detail: this.#detail, failure });
+		const { plan, phase, home } = this;
+		const progress = { plan, phase, detail: this.#detail, held: home.inbox.heldBy(plan.id), failure };
+		for (const participant of home.participants) participant.onProgress?.(progress, this.#ctx);
 	}
 }

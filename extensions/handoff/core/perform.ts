@@ -3,7 +3,7 @@
  *
  * pi forces a switch of sessions to go back and forth, so here is the whole sequence:
  * 1. The parent saves the brief, since a successor has no file until its first message.
- * 2. The destination asks pi to switch. Other extensions may veto; `lifecycle.ts` vetoes any second switch.
+ * 2. The destination asks pi to switch. Other extensions may veto; `handoffs.ts` vetoes any second switch.
  * 3. The parent shuts down, and the job is "crossing". Its `pi` and `ctx` throw from here on, but its `input` hook is
  *    still called, and holds what arrives.
  * 4. pi loads every extension anew. The successor's instance of this one adopts the job, and holds input too.
@@ -14,105 +14,116 @@
  * A handoff in place needs none of that. If the work is to go on, the run is not even stopped: it waits in one of pi's
  * hooks while the brief is built, and `context-swap.ts` gives pi the brief from there.
  */
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { sessionModel } from "../../shared/model/models.ts";
 import { NoUsableReply, type Reply } from "../../shared/model/reply.ts";
 import { stepsOfMessages } from "../../shared/session/steps.ts";
 import { save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
-import type { Inbox } from "../inbox/inbox.ts";
 import { writeInLoop } from "../notes/agent-writer.ts";
 import { Ask } from "../notes/ask.ts";
-import type { CacheState } from "../notes/cache-state.ts";
 import { writeAside } from "../notes/model-writer.ts";
 import type { Attachment } from "../record/state.ts";
 import { messagesWithoutStruck } from "../record/struck.ts";
 import { buildBrief, type Notes, recordBudget, reopenBrief } from "./build.ts";
-import type { ContextSwap } from "./context-swap.ts";
-import type { Job } from "./job.ts";
-import type { Delivery, Destination, Participant } from "./request.ts";
-import { hasQueuedResult, type RunControl } from "./run.ts";
+import { type Home, Job } from "./job.ts";
+import { planHandoff } from "./plan.ts";
+import { type Delivery, movesOn, type Request } from "./request.ts";
+import { abortRun } from "./run.ts";
+import { endAfterThisTurn, hasQueuedResult, settle, stopRun, THE_RUN, waitForAnswer } from "./settle.ts";
 
-const THE_RUN = "the run to end";
+const CANNOT_SWITCH = "This program does not let pi switch sessions";
 
-export interface Handoff {
-	pi: ExtensionAPI;
-	job: Job;
-	run: RunControl;
-	swap: ContextSwap;
-	/** Where a participant may send the brief instead. */
-	here: Destination;
-	inbox: Inbox;
-	participants: readonly Participant[];
-	cache: CacheState;
+/** Throws, with nothing changed, if the request is refused at once. */
+export function planJob(home: Home, ctx: ExtensionContext, given: Request): Job {
+	const { pi, inbox, participants, canSwitch, here } = home;
+	const mustStay = given.destination.audience === "successor" && !canSwitch;
+	if (mustStay && given.destination.cwd) throw new Error(`${CANNOT_SWITCH}; --stay saves one to open later.`);
+	if (mustStay) tell(ctx, `${CANNOT_SWITCH}, so the handoff happens in this one.`);
+	const possible = mustStay ? { ...given, destination: here } : given;
+	const request = participants.reduce((each, { adjust }) => adjust?.(each, ctx) ?? each, possible);
+	const plan = planHandoff(pi, ctx, request);
+	for (const participant of participants) participant.check?.(plan, ctx);
+	if (plan.resume) inbox.reopen(plan.id, ctx);
+	return new Job(home, ctx, plan);
 }
 
-export async function performHandoff(handoff: Handoff, first: ExtensionContext): Promise<void> {
-	const { job, run } = handoff;
-	const { plan } = job;
+/** Resolves to whether the brief was delivered. The job reports its own failure. */
+export async function performHandoff(job: Job, ctx: ExtensionContext): Promise<boolean> {
+	try {
+		await handOff(job, ctx);
+	} catch (error) {
+		job.endEarly(ctx, error);
+		return false;
+	}
+	// If no successor has taken over, the session goes on, and gets what was sent meanwhile.
+	if (job.phase !== "over") {
+		job.finish();
+		void job.home.inbox.deliver(job.plan.id);
+	}
+	return true;
+}
 
-	let ctx = await waitForRun(handoff, first);
-	const attachments = await prepare(handoff, ctx);
+async function handOff(job: Job, first: ExtensionContext): Promise<void> {
+	const { plan } = job;
+	let ctx = await waitForRun(job, first);
+	const attachments = await prepare(job, ctx);
 	// A participant may have waited, and a run begun meanwhile.
-	ctx = await waitForRun(handoff, ctx);
+	ctx = await waitForRun(job, ctx);
 
 	const { deliver, deliverInRun } = plan.destination;
 	if (deliverInRun && !ctx.isIdle() && (plan.start || !ctx.hasUI)) {
-		const notes = await writeInRun(handoff, ctx);
-		const delivered = deliverInRun(await build(handoff, ctx, notes, attachments));
+		const notes = await writeInRun(job, ctx);
+		const delivered = deliverInRun(await build(job, ctx, notes, attachments));
 		// A hook that started the job may be the one to give pi the brief.
-		await Promise.race([delivered, handoff.swap.decided]);
+		await Promise.race([delivered, job.swap.decided]);
 		job.takeOver();
 		return delivered;
 	}
 
 	if (plan.timing === "after this turn") {
 		job.takeOver();
-		ctx = await run.endAfterThisTurn(ctx, () => job.enter("waiting", THE_RUN));
+		ctx = await endAfterThisTurn(job, ctx);
 	}
-	const notes = await writeNotes(handoff, ctx, hasQueuedResult, () => run.stop(ctx));
+	const notes = await writeNotes(job, ctx, () => stopRun(job, ctx), hasQueuedResult);
 	job.takeOver();
-	const delivery = await build(handoff, await run.settle(ctx), notes, attachments);
-	if (plan.destination.leaves || plan.destination.audience === "here") job.enter("switching");
+	const delivery = await build(job, await settle(job, ctx), notes, attachments);
+	if (movesOn(plan.destination)) job.enter("switching");
 	await deliver(delivery);
 }
 
 /** Leaves the run waiting: at the end of the turn that wrote the notes or called the tool, or else in the job's hook. */
-async function writeInRun(handoff: Handoff, ctx: ExtensionContext): Promise<Notes> {
-	const { job, swap } = handoff;
+async function writeInRun(job: Job, ctx: ExtensionContext): Promise<Notes> {
 	const { writer, timing, inFlight } = job.plan;
 	const isTool = timing === "after this turn";
 	let isWritten = false;
-	const notes = writeNotes(
-		handoff,
-		ctx,
-		() => false,
-		() => {
-			isWritten = true;
-		},
-	);
+	const notes = writeNotes(job, ctx, () => {
+		isWritten = true;
+	});
 	if (writer !== "agent" && !isTool) return notes;
 	// This hook has to follow the writer's.
-	const paused = swap.pause(() => isWritten || writer !== "agent", inFlight);
+	const paused = job.swap.pause(() => isWritten || writer !== "agent", inFlight);
 	job.takeOver();
 	return (await Promise.all([notes, paused]))[0];
 }
 
 async function build<Context extends ExtensionContext>(
-	{ pi, job, swap, inbox, participants }: Handoff,
+	job: Job,
 	ctx: Context,
 	notes: Notes,
 	attachments: Attachment[],
 ): Promise<Delivery<Context>> {
-	const { plan } = job;
-	const { destination } = plan;
-	const movesOn = destination.leaves || destination.audience === "here";
+	const { plan, swap } = job;
+	const { pi, inbox, participants } = job.home;
+	const { audience } = plan.destination;
 	for (const participant of participants) participant.check?.(plan, ctx);
-	const order = { ...plan, ...destination, leaves: movesOn, withdrawn: swap.withdrawn, notes, attachments };
-	const brief = plan.saved ? reopenBrief(pi, plan.saved, plan.successor) : await buildBrief(pi, ctx, order);
+	const brief = plan.saved
+		? reopenBrief(pi, plan.saved, plan.successor)
+		: await buildBrief(job, ctx, notes, attachments);
 	job.signal.throwIfAborted();
 
-	if (destination.leaves && !plan.saved) save(pi, "handoff-brief", brief);
+	if (audience === "successor" && !plan.saved) save(pi, "handoff-brief", brief);
 	const additions = participants.flatMap((participant) => participant.beforeDelivery?.(plan, ctx) ?? []);
 	const parentFile = ctx.sessionManager.getSessionFile();
 	return {
@@ -121,34 +132,36 @@ async function build<Context extends ExtensionContext>(
 		brief,
 		start: plan.start || !ctx.hasUI,
 		ready: () => inbox.ready(),
-		held: () => (movesOn ? inbox.heldBy(plan.id) : []),
+		held: () => (movesOn(plan.destination) ? inbox.heldBy(plan.id) : []),
 		prepareSuccessor: (successor) => Object.assign({}, successor.arrival, ...additions.map((add) => add(successor))),
 		arrive(next) {
+			const held = inbox.heldBy(plan.id);
 			job.finish();
-			if (destination.audience === "here") inbox.release(plan.id, "drafted");
+			if (audience === "here") inbox.release(plan.id, "drafted");
 			else inbox.draft(plan.id, parentFile);
 			for (const missed of job.missedCommands)
 				tell(next, `Not run, as the session was switching: ${missed}`, "warning");
+			return held;
 		},
 	};
 }
 
-async function waitForRun({ job, run }: Handoff, ctx: ExtensionContext): Promise<ExtensionContext> {
+async function waitForRun(job: Job, ctx: ExtensionContext): Promise<ExtensionContext> {
 	if (job.plan.timing !== "after the run" || ctx.isIdle()) return ctx;
 	job.enter("waiting", THE_RUN);
 	tell(ctx, "The handoff will start when the current run ends.");
-	return run.waitForAnswer(ctx);
+	return waitForAnswer(job, ctx);
 }
 
-async function prepare({ job, here, participants }: Handoff, ctx: ExtensionContext): Promise<Attachment[]> {
-	const { plan, signal } = job;
+async function prepare(job: Job, ctx: ExtensionContext): Promise<Attachment[]> {
+	const { plan, signal, home } = job;
 	const attachments: Attachment[] = [];
 	const waitFor = (what: string): void => job.enter("waiting", what);
 	const stayHere = (heldBy: string): void => {
-		Object.assign(plan, { destination: here, omit: undefined, heldBy });
+		Object.assign(plan, { destination: home.here, omit: undefined, heldBy });
 	};
 	job.enter("writing");
-	for (const participant of participants) {
+	for (const participant of home.participants) {
 		const added = await participant.prepare?.({ ctx, plan, signal, waitFor, stayHere });
 		signal.throwIfAborted();
 		attachments.push(...(added ?? []));
@@ -158,12 +171,13 @@ async function prepare({ job, here, participants }: Handoff, ctx: ExtensionConte
 
 /** `onWritten` is called where a run that is going can still be steered. */
 async function writeNotes(
-	{ pi, job, run, cache }: Handoff,
+	job: Job,
 	ctx: ExtensionContext,
-	mustGoOn: typeof hasQueuedResult,
 	onWritten: () => void,
+	mustGoOn: typeof hasQueuedResult = () => false,
 ): Promise<Notes> {
 	const { plan, signal } = job;
+	const { pi, cache } = job.home;
 	const { writer, destination, goalAuthor, successor } = plan;
 	const budget = recordBudget(pi, successor ?? sessionModel(ctx));
 	const ask = new Ask({ ...plan, ...destination, isUsersGoal: goalAuthor === "user", cwd: ctx.cwd, budget });
@@ -179,9 +193,14 @@ async function writeNotes(
 			hasWork: plan.inFlight,
 			mustGoOn,
 			onWritten,
-			onCancelled: () => run.cancel(ctx),
+			onCancelled() {
+				job.run = "stopped";
+				if (!ctx.isIdle() && !ctx.signal?.aborted) abortRun(pi, ctx);
+			},
 			// A handoff that took the place of a compaction falls back to it.
-			onFailing: (isFailing) => run.allowCompaction(isFailing && plan.timing === "now"),
+			onFailing(isFailing) {
+				job.run = isFailing && plan.timing === "now" ? "compactable" : "untouched";
+			},
 		}).then(read, withAdvice);
 	}
 	let notes: Notes = { text: plan.notes, cost: 0 };

@@ -15,19 +15,13 @@ const OLDER_NOTES =
 	"(These notes, and any message that was held with them, were written before the last messages in the record.)";
 
 export function planHandoff(pi: ExtensionAPI, ctx: ExtensionContext, request: Request): Plan {
-	const { origin, destination, start, isFull, omit, model, keep, resume } = request;
+	const { origin, model, resume } = request;
 	const successor = model === undefined ? undefined : resolveModel(ctx, model);
 	const isOutdated = resume && !isUpToDate(resume, ctx.sessionManager.getBranch());
 	const isTooLarge = resume && successor && tokens(resume.record) > recordBudget(pi, successor);
 	const plan: Plan = {
+		...request,
 		id: resume?.id ?? randomUUID(),
-		origin,
-		destination,
-		start,
-		isFull,
-		omit,
-		keep,
-		resume,
 		saved: isOutdated || isTooLarge ? undefined : resume,
 		...goalOf(request),
 		...chooseWriter(pi, ctx, request.notes || resume ? { writer: "none" } : request),

@@ -35,8 +35,7 @@ export interface Request {
 }
 
 /** A request, resolved against the settings and the session. Its origin is spelt out, so that nobody else tests it. */
-export interface Plan
-	extends Pick<Request, "origin" | "destination" | "start" | "isFull" | "omit" | "keep" | "resume"> {
+export interface Plan extends Omit<Request, "writer"> {
 	id: string;
 	goal: string;
 	goalAuthor: "user" | "agent" | "nobody";
@@ -59,14 +58,18 @@ export interface Plan
 
 /** Where a brief goes. Whatever can be checked is checked when the destination is made, before any money is spent. */
 export interface Destination {
-	/** The user leaves this session. Only then do open and held messages move on with the brief. */
-	leaves: boolean;
+	/** The user leaves this session for a "successor" only. */
 	audience: Audience;
 	/** The successor's folder, if it is another one. */
 	cwd?: string;
 	deliver: (delivery: Delivery) => Promise<void>;
 	/** A destination that has this need not stop a run, unless the draft is to be reviewed. */
 	deliverInRun?: (delivery: Delivery<ExtensionContext>) => Promise<void>;
+}
+
+/** The work goes on from the brief, so open and held messages move with it. Otherwise they stay this session's. */
+export function movesOn({ audience }: Destination): boolean {
+	return audience === "successor" || audience === "here";
 }
 
 export interface Delivery<Context = ExtensionCommandContext> {
@@ -80,8 +83,8 @@ export interface Delivery<Context = ExtensionCommandContext> {
 	held: () => Message[];
 	/** Lets the participants add to a successor's log, and returns its arrival as they leave it. */
 	prepareSuccessor: (successor: Successor) => Arrival;
-	/** Says that the successor takes input from now on. */
-	arrive: (ctx: ExtensionContext) => void;
+	/** Says that the successor takes input from now on, and returns all that was held. */
+	arrive: (ctx: ExtensionContext) => Message[];
 }
 
 export interface Successor {

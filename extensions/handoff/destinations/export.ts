@@ -24,7 +24,6 @@ export async function exported(ctx: ExtensionContext, out: string | undefined, c
 	const path = out && typedPath(out, ctx.cwd);
 	const agreed = path && (await askToReplace(ctx, path));
 	return {
-		leaves: false,
 		audience: "person",
 		async deliver({ ctx, brief }) {
 			const text = markdownOf(brief, ctx.cwd);

@@ -1,15 +1,16 @@
 /** The brief takes the place of this session's context, as a compaction's summary does. Nothing else changes. */
+
 import {
 	type ExtensionAPI,
 	type ExtensionContext,
 	type SessionEntry,
 	sessionEntryToContextMessages,
 } from "@earendil-works/pi-coding-agent";
-import { type Arrival, dataOf, type Message } from "../../shared/session/stored.ts";
+import type { Message } from "../../shared/session/stored.ts";
 import { paragraphs } from "../../shared/text/text.ts";
-import { composeDraft, imageMessage } from "../brief/draft.ts";
+import { composeArrival, imageMessage } from "../brief/draft.ts";
 import { waitingArrival } from "../brief/journal.ts";
-import { fitMessages, openMessagesOf } from "../brief/open-messages.ts";
+import { openMessagesOf, withoutPending } from "../brief/open-messages.ts";
 import { estimate } from "../core/compaction.ts";
 import type { Delivery, Destination } from "../core/request.ts";
 import { isInEditor, sendPrompt } from "../core/run.ts";
@@ -20,43 +21,37 @@ export function inPlace(pi: ExtensionAPI): Destination {
 	/** Resolves to the messages that moved into the draft. If it `isSent`, the draft ends the summary. */
 	async function replace(delivery: Delivery<ExtensionContext>, isSent: boolean): Promise<Message[]> {
 		const { ctx, brief, swap } = delivery;
-		const { record, images = [], unanswered, goalByUser: _goalByUser, room = Infinity, ...common } = brief;
+		const { record, images = [], unanswered, room = Infinity } = brief;
 		const [model, earlierModel] = brief.setup.models;
 		if (model && earlierModel) await switchModel(pi, ctx, model, brief.setup.level);
 
-		const branch = ctx.sessionManager
-			.getBranch()
-			.filter((entry) => !swap.withdrawn.includes(entry.id) && dataOf("handoff-held", entry)?.id !== brief.id);
+		const branch = withoutPending(ctx.sessionManager.getBranch(), brief.id, swap.withdrawn);
 		const { keepFrom, unread } = openPart(branch, room);
 		const moved = keepFrom ? (waitingArrival(ctx)?.unanswered ?? []) : [...unanswered, ...unread];
-		const messages = fitMessages([...moved, ...(isSent ? [] : delivery.held())], room);
-		const draft = composeDraft({ ...brief, isHere: true }, messages);
-		const withoutImages = messages.map((message) => ({ ...message, images: [] }));
-		const details: Arrival = { ...common, ...draft, unanswered: withoutImages, isHere: true, isSent };
+		const arrival = composeArrival({ ...brief, isHere: true }, [...moved, ...(isSent ? [] : delivery.held())]);
 
 		// A summary is only text.
 		const pictures = [...images, ...moved.flatMap((message) => message.images)];
 		const sendPictures = (): void => void (pictures.length > 0 && pi.sendMessage(imageMessage(pictures)));
 		if (isSent) sendPictures();
-		await swap.replace(ctx, { summary: paragraphs(record, isSent && draft.draft), details, keepFrom });
+		await swap.replace(ctx, {
+			summary: paragraphs(record, isSent && arrival.draft),
+			details: { ...arrival, isSent },
+			keepFrom,
+		});
 		if (!isSent) sendPictures();
 		return moved;
 	}
 
 	return {
-		leaves: false,
 		audience: "here",
 		deliverInRun: async (delivery) => void (await replace(delivery, true)),
 		async deliver(delivery) {
 			const { ctx, brief } = delivery;
 			const moved = await replace(delivery, false);
 			await delivery.ready();
-			const held = delivery.held();
-			delivery.arrive(ctx);
-			const { draft } = composeDraft(
-				{ ...brief, isHere: true },
-				fitMessages([...moved, ...held], brief.room ?? Infinity),
-			);
+			const held = delivery.arrive(ctx);
+			const { draft } = composeArrival({ ...brief, isHere: true }, [...moved, ...held]);
 			const images = held.flatMap((message) => message.images);
 			if (images.length > 0) pi.sendMessage(imageMessage(images));
 			// An editor is waiting for the answer to what it has sent.

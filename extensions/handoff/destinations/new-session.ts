@@ -1,4 +1,6 @@
 /** A fresh session that replaces this one, and what every successor starts with. An error thrown in a switch would end the terminal UI. */
+
+import { getCurrentSystemMessage } from "@earendil-works/pi-ai";
 import type {
 	CustomMessageEntry,
 	ExtensionAPI,
@@ -9,12 +11,11 @@ import { type Message, RECORD_MESSAGE, save } from "../../shared/session/stored.
 import { tell } from "../../shared/tell.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { messageOf, tokens } from "../../shared/text/text.ts";
-import { composeDraft, imageMessage } from "../brief/draft.ts";
+import { composeArrival, imageMessage } from "../brief/draft.ts";
 import { nameOfSuccessor } from "../brief/journal.ts";
 import { fitMessages, openMessagesOf } from "../brief/open-messages.ts";
 import type { Delivery, Destination, Successor } from "../core/request.ts";
 import { placeDraft } from "../successor/arrival.ts";
-import { copySystemPrompt } from "../successor/requests.ts";
 
 type SwitchOptions = NonNullable<Parameters<ExtensionCommandContext["switchSession"]>[1]>;
 type SuccessorContext = Parameters<NonNullable<SwitchOptions["withSession"]>>[0];
@@ -24,12 +25,8 @@ const LEAST_UNREAD_SHARE = 0.2;
 
 export const VETOED = "another extension cancelled the switch";
 
-function draftMessages({ brief, held }: Delivery): Message[] {
-	return fitMessages([...brief.unanswered, ...held()], brief.room ?? Number.POSITIVE_INFINITY);
-}
 export function newSession(pi: ExtensionAPI): Destination {
 	return {
-		leaves: true,
 		audience: "successor",
 		async deliver(delivery) {
 			const { ctx, brief } = delivery;
@@ -56,24 +53,17 @@ export function fillSuccessor(
 	delivery: Delivery,
 	isSide = false,
 ): void {
-	const {
-		record,
-		images = [],
-		unanswered: _unanswered,
-		goalByUser: _goalByUser,
-		room = Number.MAX_SAFE_INTEGER,
-		...common
-	} = delivery.brief;
-	const messages = draftMessages(delivery);
-	const draft = composeDraft(delivery.brief, messages);
-	const unanswered = messages.map((message) => ({ ...message, images: [] }));
+	const { record, images = [], unanswered, room = Number.MAX_SAFE_INTEGER } = delivery.brief;
+	const composed = composeArrival(delivery.brief, [...unanswered, ...delivery.held()]);
 	manager.appendSessionInfo(nameOfSuccessor(delivery.brief));
-	const unread = isSide ? [] : unreadIn(parent, Math.max(room - tokens(draft.draft), room * LEAST_UNREAD_SHARE));
-	const start = { ...common, ...draft, unanswered, copies: unread.length, isSide };
+	const unread = isSide ? [] : unreadIn(parent, Math.max(room - tokens(composed.draft), room * LEAST_UNREAD_SHARE));
+	const start = { ...composed, copies: unread.length, isSide };
 	const arrival = delivery.prepareSuccessor({ manager, parent, arrival: start });
+	// The parent's prompt is cached, and in the log it comes first also where this package is not installed.
+	const prompt = getCurrentSystemMessage(parent.buildSessionProjection().messages);
 	// pi takes a stored session's tools from its prompt, so that must not bring back what was left behind.
-	if (!arrival.cwd && arrival.setup.toolsOff?.length === start.setup.toolsOff?.length)
-		copySystemPrompt(parent, manager);
+	const hasSameTools = arrival.setup.toolsOff?.length === start.setup.toolsOff?.length;
+	if (prompt && !arrival.cwd && hasSameTools) manager.appendMessage(prompt);
 	manager.appendCustomMessageEntry(RECORD_MESSAGE, withImages(record, images), true, arrival);
 	for (const { entry, text, images } of unread) {
 		manager.appendCustomMessageEntry(entry.customType, withImages(text, images), entry.display, entry.details);
@@ -99,9 +89,8 @@ export async function startSuccessor(next: SuccessorContext, delivery: Delivery)
 	// A run that an extension has started is being stopped, and a draft sent into it would be lost.
 	await delivery.ready();
 	await next.waitForIdle();
-	const messages = draftMessages(delivery);
-	delivery.arrive(next);
-	const { draft } = composeDraft(delivery.brief, messages);
+	const messages = [...delivery.brief.unanswered, ...delivery.arrive(next)];
+	const { draft } = composeArrival(delivery.brief, messages);
 	const images = messages.flatMap((message) => message.images);
 	const report = (error: unknown): void => tell(next, `The draft was not sent: ${messageOf(error)}`, "error");
 	if (images.length > 0) next.sendMessage(imageMessage(images)).catch(report);

@@ -30,7 +30,6 @@ export function otherFolder(ctx: ExtensionContext, given: string): string | unde
 export function sideSession(pi: ExtensionAPI, ctx: ExtensionContext, cwd: string | undefined): Destination {
 	const write = prepareFile(pi, ctx, cwd);
 	return {
-		leaves: false,
 		audience: "side",
 		cwd,
 		async deliver(delivery) {
@@ -49,7 +48,6 @@ export function sideSession(pi: ExtensionAPI, ctx: ExtensionContext, cwd: string
 export function sessionInFolder(pi: ExtensionAPI, ctx: ExtensionContext, cwd: string): Destination {
 	const write = prepareFile(pi, ctx, cwd);
 	return {
-		leaves: true,
 		audience: "successor",
 		cwd,
 		deliver: (delivery) => switchTo(write(delivery, false).path, delivery),
@@ -58,7 +56,7 @@ export function sessionInFolder(pi: ExtensionAPI, ctx: ExtensionContext, cwd: st
 
 /** A successor that has a file already, although its draft was never sent. */
 export function existingSession(path: string, cwd: string | undefined): Destination {
-	return { leaves: true, audience: "successor", cwd, deliver: (delivery) => switchTo(path, delivery) };
+	return { audience: "successor", cwd, deliver: (delivery) => switchTo(path, delivery) };
 }
 
 function takenNotice(brief: Brief, cwd: string | undefined): string {

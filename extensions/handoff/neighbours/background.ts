@@ -30,9 +30,9 @@ export function watchBackground(pi: ExtensionAPI): Participant {
 	};
 }
 
-function fateOf({ isInherited }: Work, { audience, leaves }: Destination): string {
+function fateOf({ isInherited }: Work, { audience }: Destination): string {
 	if (audience === "here") return "That goes on, and reports here.";
-	if (!leaves) return "That stays with the session which started it. You will get no result from it.";
+	if (audience !== "successor") return "That stays with the session which started it. You will get no result from it.";
 	return isInherited
 		? "Unlike other background work it has not ended: it reports to you, unless the user left it with the parent session."
 		: "If that was still going, the handoff ended it, and no result will come. Start it again if you need it.";

@@ -79,7 +79,7 @@ export function prepareNeighbours(pi: ExtensionAPI, isInRelay: (ctx: ExtensionCo
 		const { attachments, hold, hasProcess } = await askNeighbours(pi, plan.origin);
 		signal.throwIfAborted();
 		// A session that goes on cuts nothing off.
-		if (!hold || !plan.destination.leaves) return attachments;
+		if (!hold || plan.destination.audience !== "successor") return attachments;
 		const cause = `Another extension asks the handoff to wait: ${hold}`;
 		if (!plan.isByUser && isInRelay(ctx) && !hasProcess && !plan.isFull) {
 			if (plan.timing === "now") warnOnce(ctx, cause);

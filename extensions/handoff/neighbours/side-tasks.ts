@@ -59,7 +59,7 @@ export function passOnSideTasks(): Participant {
 			];
 		},
 		beforeDelivery({ destination }, ctx) {
-			const tasks = destination.leaves ? openSideTasks(ctx) : [];
+			const tasks = destination.audience === "successor" ? openSideTasks(ctx) : [];
 			const additions = { sharesCheckout: sharesCheckout(ctx, destination) };
 			return ({ manager }) => {
 				for (const task of tasks) manager.appendCustomEntry(SIDE_TASK, { version: FORMAT_VERSION, ...task });

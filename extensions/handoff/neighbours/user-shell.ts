@@ -26,7 +26,7 @@ export function waitForUserShell(pi: ExtensionAPI): Participant {
 
 	return {
 		async prepare({ ctx, plan, signal, waitFor }) {
-			const command = plan.timing === "after the run" && plan.destination.leaves && running(ctx);
+			const command = plan.timing === "after the run" && plan.destination.audience === "successor" && running(ctx);
 			if (!command || wasWaitedFor) return [];
 			waitFor(`${command} to end`);
 			tell(ctx, `The handoff will start when ${command} ends. To go ahead without it, cancel and hand off again.`);
@@ -37,7 +37,7 @@ export function waitForUserShell(pi: ExtensionAPI): Participant {
 		},
 		// Nobody may be there to end it, so the other kinds of handoff go ahead.
 		beforeDelivery({ destination }, ctx) {
-			const command = destination.leaves && running(ctx);
+			const command = destination.audience === "successor" && running(ctx);
 			if (command) tell(ctx, `The handoff stops ${command}, if that is still running.`, "warning");
 			return undefined;
 		},

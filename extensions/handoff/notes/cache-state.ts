@@ -4,11 +4,10 @@
  */
 import { isDeepStrictEqual } from "node:util";
 import { type Api, type AssistantMessage, getPromptCacheTtlMs, type Model } from "@earendil-works/pi-ai";
-import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { isLocal } from "../../shared/model/models.ts";
 import type { AgentMessage } from "../../shared/session/steps.ts";
 import { withoutLeftovers } from "./outgoing.ts";
-import { isOwnTurnUnderWay } from "./own-turn.ts";
 
 const MINUTE_MS = 60_000;
 const ASSUMED_TTL_MS = 5 * MINUTE_MS;
@@ -20,19 +19,21 @@ const LOCAL_TTL_MS = 60 * MINUTE_MS;
 const LEAST_CACHED_SHARE = 0.5;
 
 export interface CacheState {
+	/** Told of each ordinary request. */
+	noteRequest: (messages: AgentMessage[], ctx: ExtensionContext) => void;
 	/** What can be told before the next request is built. */
 	seemsWarm: (ctx: ExtensionContext, selected: Model<Api>) => boolean;
 	/** False if a hook has changed something that the last request held, as a mode does when it ends. */
 	extendsLastRequest: (messages: AgentMessage[]) => boolean;
 }
 
-export function watchCache(pi: ExtensionAPI): CacheState {
+export function watchCache(): CacheState {
 	/** Unknown in a session that was just resumed. */
 	let last: { messages: AgentMessage[]; prompt: string } | undefined;
-	pi.on("context_with_system", ({ messages }, ctx) => {
-		if (!isOwnTurnUnderWay(pi)) last = { messages, prompt: ctx.getSystemPrompt() };
-	});
 	return {
+		noteRequest(messages, ctx) {
+			last = { messages, prompt: ctx.getSystemPrompt() };
+		},
 		// Other extensions' changes to the prompt show only during a run.
 		seemsWarm: (ctx, selected) =>
 			(!last || !ctx.signal || last.prompt === ctx.getSystemPrompt()) && logSaysWarm(ctx, selected, last !== undefined),

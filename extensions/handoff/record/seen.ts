@@ -15,7 +15,6 @@ const requests = new WeakMap<ExtensionAPI, { messages: AgentMessage[]; time: num
 
 export function watchWhatIsSeen(pi: ExtensionAPI): void {
 	const reading = new Map<string, string>();
-	pi.on("context_with_system", ({ messages }) => noteRequest(pi, messages));
 	pi.on("tool_execution_start", ({ toolName, toolCallId, args }, { cwd }) => {
 		if (toolName === "read") reading.set(toolCallId, absolutePath(`${args?.path}`, cwd));
 	});
@@ -43,7 +42,7 @@ function differsFromFile(read: string, path: string): boolean {
 	}
 }
 
-/** A writer's own request comes later in the order of hooks than the one that is watched here. */
+/** Told of each request. A writer's own comes later in the order of hooks, and so replaces what was noted. */
 export function noteRequest(pi: ExtensionAPI, messages: AgentMessage[]): void {
 	requests.set(pi, { messages, time: Date.now() });
 }

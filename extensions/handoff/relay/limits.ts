@@ -1,23 +1,19 @@
 /** A relay's part in each handoff: it sends drafts at once, applies its model and its limits, and moves on with them. */
+
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { resolveModel } from "../../shared/model/models.ts";
 import { save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf } from "../../shared/text/text.ts";
-import { type Destination, type Participant, Refused } from "../core/request.ts";
+import { movesOn, type Participant, Refused } from "../core/request.ts";
 import { sendNotices } from "./notices.ts";
 import type { Relays } from "./relays.ts";
 import { limitReached } from "./state.ts";
 
-/** A side session or an export is no step of a relay. */
-function isStep({ leaves, audience }: Destination): boolean {
-	return leaves || audience === "here";
-}
-
 export function relayParticipant(pi: ExtensionAPI, relays: Relays): Participant {
 	return {
 		adjust(request, ctx) {
-			const relay = isStep(request.destination) && relays.active(ctx);
+			const relay = movesOn(request.destination) && relays.active(ctx);
 			if (!relay) return request;
 			const start = request.start || request.origin === "tool";
 			// In place, the notice with the task may come a turn late.
@@ -26,7 +22,7 @@ export function relayParticipant(pi: ExtensionAPI, relays: Relays): Participant 
 		},
 
 		check({ destination, isByUser }, ctx) {
-			if (!isStep(destination)) return;
+			if (!movesOn(destination)) return;
 			const relay = relays.active(ctx);
 			if (relay && destination.cwd) throw new Error("A relay stays in its folder; /handoff-relay --off ends it.");
 			const limit = relay && limitReached(relay);
@@ -37,7 +33,7 @@ export function relayParticipant(pi: ExtensionAPI, relays: Relays): Participant 
 		},
 
 		beforeDelivery({ destination }, ctx) {
-			const relay = isStep(destination) && relays.active(ctx);
+			const relay = movesOn(destination) && relays.active(ctx);
 			if (!relay) return undefined;
 			const next = { ...relay, step: relay.step + 1 };
 			if (destination.audience === "here") {

@@ -1,15 +1,17 @@
 /** The owner of a draft that waits: the session gets its model and tools, and only a person may start it. */
+
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
+import { loadNow } from "../../shared/lazy.ts";
 import { nameOf } from "../../shared/model/models.ts";
 import { parentFile } from "../../shared/session/link.ts";
-import { type Arrival, isDraft } from "../../shared/session/stored.ts";
+import { type Arrival, allOf, isDraft } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf, paragraphs } from "../../shared/text/text.ts";
 import { extensionInput } from "../brief/draft.ts";
-import { waitingArrival } from "../brief/journal.ts";
+import { freshUnsentBrief, nameOfSuccessor, waitingArrival } from "../brief/journal.ts";
 import type { Handoffs } from "../core/handoffs.ts";
 import { abortRun, isInEditor, runEmpty } from "../core/run.ts";
 import type { Gates } from "../inbox/inbox.ts";
@@ -21,7 +23,7 @@ const KEPT = "Another extension sent a message. The agent will read it together 
 /** More wakings than this, each right after the last, are an extension's loop. */
 const LOOP = { wakings: 3, gapMs: 250 };
 const PAUSE = { ms: 1500, pollMs: 20 };
-export const REVIEW_KEY = "alt+r";
+const REVIEW_KEY = "alt+r";
 const WIDGET = "handoff-draft";
 const HINT = "The draft is in the editor. Review it, then press Enter to start.";
 const HINT_WITH_KEY = `The draft is in the editor. Enter starts; ${REVIEW_KEY} shows the whole brief.`;
@@ -32,8 +34,17 @@ export function watchWaitingDraft(pi: ExtensionAPI, handoffs: Handoffs): Gates["
 	/** Why the session is not on the model that its brief was meant for, until the user has chosen or insisted. */
 	let modelProblem: string | undefined;
 
-	pi.on("session_start", (event) => {
+	pi.on("session_start", (event, ctx) => {
 		reason = event.reason;
+		const brief = freshUnsentBrief(ctx);
+		// Whoever comes straight from that draft knows.
+		const links = allOf("handoff-link", ctx.sessionManager.getBranch());
+		if (!brief || links.some(({ path }) => path === event.previousSessionFile)) return;
+		tell(ctx, `The handoff to "${nameOfSuccessor(brief)}" was never sent. /handoff --resume reopens it.`, "warning");
+	});
+	pi.registerShortcut(REVIEW_KEY, {
+		description: "Review the brief of a handoff",
+		handler: async (ctx) => (await loadNow(() => import("./review-screen.ts"))).review(pi, ctx),
 	});
 
 	// This follows every extension's `session_start`, in which they register providers and turn their modes on.

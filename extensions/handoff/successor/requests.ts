@@ -1,17 +1,18 @@
-/** The last step before each ordinary request: what a handoff left in the session must not get the request refused. */
-import { getCurrentSystemMessage, isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
-import type { ExtensionAPI, ExtensionContext, SessionManager } from "@earendil-works/pi-coding-agent";
-import { loadNow } from "../../shared/lazy.ts";
+/** The one hook that shapes each request: without what the user struck out, and in a form that its provider takes. */
+
+import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { AgentMessage } from "../../shared/session/steps.ts";
 import { tell } from "../../shared/tell.ts";
+import type { CacheState } from "../notes/cache-state.ts";
 import { alternateRoles, isOurs, withoutLeftovers } from "../notes/outgoing.ts";
 import { isOwnTurnUnderWay, withdraw } from "../notes/own-turn.ts";
+import { noteRequest } from "../record/seen.ts";
 import { messagesWithoutStruck, summaryWithoutStruck } from "../record/struck.ts";
-import { REVIEW_KEY } from "./arrival.ts";
 
 const LEFT_OUT = { type: "text", text: "(An image is left out here, because the provider refused it.)" } as const;
 
-export function mendRequests(pi: ExtensionAPI): void {
+export function shapeRequests(pi: ExtensionAPI, cache: CacheState): void {
 	/** The data of images that are left out. */
 	const refused = new Set<string>();
 	/** The images of the last request, if it held a brief. */
@@ -19,12 +20,24 @@ export function mendRequests(pi: ExtensionAPI): void {
 	/** Left out on trial: if the request fails without them too, they were not the cause. */
 	let suspects: string[] = [];
 
-	pi.on("context_with_system", (event) => {
-		if (isOwnTurnUnderWay(pi)) return undefined;
-		const kept = withoutLeftovers(event.messages);
+	pi.on("context_with_system", (event, ctx) => {
+		const seen = withPromptFirst(messagesWithoutStruck(event.messages, ctx.sessionManager.getBranch()));
+		noteRequest(pi, seen);
+		// Such a turn makes its own request from these messages.
+		if (isOwnTurnUnderWay(pi)) return { messages: seen };
+		cache.noteRequest(seen, ctx);
+		const kept = withoutLeftovers(seen);
 		const messages = refused.size > 0 ? kept.map((message) => withoutImages(message, refused)) : kept;
 		sent = messages.some(isOurs) ? messages.flatMap(imagesOf) : [];
 		return { messages: alternateRoles(messages) };
+	});
+
+	// pi's compaction reads the log, and not what the hook above lets through.
+	pi.on("session_before_compact", ({ preparation, branchEntries }) => {
+		const { previousSummary, messagesToSummarize, turnPrefixMessages } = preparation;
+		preparation.previousSummary = previousSummary && summaryWithoutStruck(previousSummary, branchEntries);
+		preparation.messagesToSummarize = messagesWithoutStruck(messagesToSummarize, branchEntries);
+		preparation.turnPrefixMessages = messagesWithoutStruck(turnPrefixMessages, branchEntries);
 	});
 
 	// A compaction gets a session past an image that its provider refuses, so a brief that carries one has to as well.
@@ -58,34 +71,11 @@ function withoutImages(message: AgentMessage, images: Set<string>): AgentMessage
 	return { ...message, content } as AgentMessage;
 }
 
-/** Lets the user read the whole brief while its draft waits, and keeps from the model what they strike out. */
-export function registerReview(pi: ExtensionAPI): void {
-	pi.registerShortcut(REVIEW_KEY, {
-		description: "Review the brief of a handoff",
-		handler: async (ctx) => (await loadNow(() => import("./review-screen.ts"))).review(pi, ctx),
-	});
-	pi.on("context_with_system", ({ messages }, { sessionManager }) => ({
-		messages: messagesWithoutStruck(messages, sessionManager.getBranch()),
-	}));
-	// pi's compaction reads the log, and not what the hook above lets through.
-	pi.on("session_before_compact", ({ preparation, branchEntries }) => {
-		const { previousSummary, messagesToSummarize, turnPrefixMessages } = preparation;
-		preparation.previousSummary = previousSummary && summaryWithoutStruck(previousSummary, branchEntries);
-		preparation.messagesToSummarize = messagesWithoutStruck(messagesToSummarize, branchEntries);
-		preparation.turnPrefixMessages = messagesWithoutStruck(turnPrefixMessages, branchEntries);
-	});
-}
-
-/** The parent's prompt is cached, and in the log it comes first also where this package is not installed. */
-export function copySystemPrompt(parent: ExtensionContext["sessionManager"], successor: SessionManager): void {
-	const prompt = getCurrentSystemMessage(parent.buildSessionProjection().messages);
-	if (prompt) successor.appendMessage(prompt);
-}
-
-/** For successors that have no copy. */
-export function keepSystemPromptFirst(pi: ExtensionAPI): void {
-	pi.on("context_with_system", ({ messages }) => {
-		const at = messages.findIndex(({ role }) => role === "system");
-		return at > 0 ? { messages: [...messages.slice(at, at + 1), ...messages.toSpliced(at, 1)] } : undefined;
-	});
+/**
+ * pi logs the system prompt with a session's first run. In a successor that has no copy of its parent's, that is after
+ * the record, and a model that takes system messages in mid-conversation would get no prompt at its start.
+ */
+function withPromptFirst(messages: AgentMessage[]): AgentMessage[] {
+	const at = messages.findIndex(({ role }) => role === "system");
+	return at > 0 ? [...messages.slice(at, at + 1), ...messages.toSpliced(at, 1)] : messages;
 }

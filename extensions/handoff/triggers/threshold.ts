@@ -51,7 +51,7 @@ export function registerThresholds(
 
 	/** Resolves to whether the handoff has taken the run over. */
 	async function handOff(ctx: ExtensionContext, request: Request): Promise<boolean> {
-		if (request.destination.leaves && !canStopRun(ctx)) return false;
+		if (request.destination.audience === "successor" && !canStopRun(ctx)) return false;
 		const tries = failedTries;
 		if (request.origin === "auto") failedTries++;
 		try {
@@ -75,7 +75,9 @@ export function registerThresholds(
 	/** Resolves to whether pi's compaction is called off. */
 	async function onFullContext(ctx: ExtensionContext, occasion: Occasion): Promise<boolean> {
 		const { inFlight, isOverflow, signal } = occasion;
-		if (handoffs.job) return handoffs.forestallsCompaction(inFlight);
+		const { job } = handoffs;
+		// A compaction would be wasted, or would pull the context from under the writer.
+		if (job) return job.phase === "waiting" ? !inFlight : job.run !== "compactable";
 		if (choiceForThisRun) return choiceForThisRun === "neither" && !isOverflow;
 		// A successor that is full before its first answer would only hand the same again.
 		if (ctx.signal?.aborted || isFreshSuccessor(ctx)) return false;
@@ -86,14 +88,14 @@ export function registerThresholds(
 		const isAuto = onCompaction === "handoff" || isDue;
 		if (!isAuto && (onCompaction === "compact" || !ctx.hasUI)) return false;
 		const destination = await usual(ctx);
-		if (destination.leaves && !canStopRun(ctx)) return false;
+		if (destination.audience === "successor" && !canStopRun(ctx)) return false;
 		choiceForThisRun = "compact";
 		const request = { destination, start: inFlight, inFlight, isFull: true };
 		// With no work left there is nothing to send, and `pi -p` would print the successor's reply, not the answer.
 		if (isAuto) return (inFlight || ctx.hasUI) && handOff(ctx, { ...request, origin: "auto" });
 
 		const { offerHandoff } = await loadNow(() => import("./offer.ts"));
-		const choice = await offerHandoff(pi, ctx, occasion, !destination.leaves);
+		const choice = await offerHandoff(pi, ctx, occasion, destination.audience === "here");
 		if (signal?.aborted || choice === "compact") return false;
 		if (choice === "neither") {
 			choiceForThisRun = "neither";
@@ -111,7 +113,7 @@ export function registerThresholds(
 		const inFlight = willRetry || ctx.signal !== undefined || !runHasStarted;
 		const occasion = { inFlight, isOverflow: reason === "overflow", canCompact: true, signal };
 		const isCalledOff = reason !== "manual" && (await onFullContext(ctx, occasion));
-		const compaction = handoffs.compaction(event);
+		const compaction = handoffs.job?.swap.compaction(event);
 		if (compaction) return { compaction };
 		return isCalledOff ? { cancel: true } : undefined;
 	});

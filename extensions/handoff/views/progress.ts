@@ -29,7 +29,7 @@ export function showProgress(pi: ExtensionAPI, handoffs: Handoffs): Participant 
 			showsFailure = failure !== undefined;
 			// Outside a turn of the session's own, pi does nothing on that key.
 			if (phase === "writing" && typeof plan.writer === "object") {
-				stopListening ??= onInterrupt(ctx, () => handoffs.endEarly(ctx, new Cancelled()));
+				stopListening ??= onInterrupt(ctx, () => handoffs.job?.endEarly(ctx, new Cancelled()));
 			} else {
 				stopListening?.();
 				stopListening = undefined;
