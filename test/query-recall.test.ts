@@ -30,10 +30,8 @@ test.each([
 	["another form of a word", "walruses", [file("the walrus FOUND")], []],
 	["a word that begins alike", "walrus", [file("the walrustooth FOUND")], []],
 	["a rare word over a common one", "walrus otter", [file("walrus FOUND")], decoys((n) => file(`otter ${n}`))],
-	["a repeated word", "otter", [file("otter otter otter FOUND")], decoys((n) => file(`otter ${n}`))],
 	["a short passage over a long one", "otter", [file("otter FOUND")], decoys((n) => file(`otter ${lines(8, n)}`))],
 	["no function words", "why did the otter", [file("otter FOUND")], decoys((n) => file(`why did the ${n}`))],
-	["words side by side", "grey otter", [file("grey otter FOUND")], decoys((n) => file(`otter grey ${n}`))],
 	[
 		"a word that is rare in the conversation",
 		"walrus, otter",

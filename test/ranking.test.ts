@@ -1,16 +1,12 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { passagesOf } from "../extensions/session-query/ranking/passages.ts";
-import { createScanner } from "../extensions/session-query/ranking/scanner.ts";
+import { findTerms } from "../extensions/session-query/ranking/scanner.ts";
 import { termsOf } from "../extensions/session-query/ranking/terms.ts";
 
-function scores(texts, query) {
-	const scanner = createScanner(termsOf(query));
-	for (const text of texts) scanner.scan(text);
-	const totals = texts.map(() => 0);
-	for (const found of scanner.results())
-		for (const [nth, at] of found.texts.entries()) totals[at] += found.weight * found.strengths[nth];
-	return totals;
+async function scores(texts, query) {
+	const found = await findTerms(termsOf(query), texts);
+	return texts.map((_, at) => found.reduce((total, matches) => total + (matches.get(at) ?? 0), 0));
 }
 
 describe("the ranker", () => {
@@ -43,8 +39,8 @@ describe("the ranker", () => {
 		["decomposed Korean, as in macOS file names", "차트", "차트.png".normalize("NFD")],
 		["half-width Japanese", "サーバー", "ｻｰﾊﾞｰ"],
 		["Korean", "차트를", "주식차트가 깨집니다"],
-	])("finds another form: %s", (_, query, text) => {
-		expect(scores([text, "nothing of the kind"], query).map(Boolean)).toEqual([true, false]);
+	])("finds another form: %s", async (_, query, text) => {
+		expect((await scores([text, "nothing of the kind"], query)).map(Boolean)).toEqual([true, false]);
 	});
 
 	test.each([
@@ -52,16 +48,14 @@ describe("the ranker", () => {
 		["line", "link"],
 		["4821", "48213"],
 		["what is the port", "what is the time"],
-	])("does not take %s for %s", (query, text) => {
-		expect(scores([text], query)).toEqual([0]);
+	])("does not take %s for %s", async (query, text) => {
+		expect(await scores([text], query)).toEqual([0]);
 	});
 
-	test("prefers rare words, exact forms and whole names", () => {
-		const [rare, common] = scores(["quux here", "file here", "file two", "file three"], "quux file");
-		expect(rare).toBeGreaterThan(common);
-		const [exact, inflected] = scores(["tested", "tester"], "tested");
+	test("prefers exact forms and whole names", async () => {
+		const [exact, inflected] = await scores(["tested", "tester"], "tested");
 		expect(exact).toBeGreaterThan(inflected);
-		const [whole, scattered] = scores(["chat-simple.ts", "simple-ts.chat"], "chat-simple.ts");
+		const [whole, scattered] = await scores(["chat-simple.ts", "simple-ts.chat"], "chat-simple.ts");
 		expect(whole).toBeGreaterThan(scattered);
 	});
 

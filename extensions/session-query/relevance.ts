@@ -1,13 +1,12 @@
 /**
- * How much each passage bears on a question. The scanner finds the question's words. What is added here is the
- * shape of a session, since an answer seldom repeats the words of the request or the command that led to it.
+ * How much each passage bears on a question. A word of the question counts by its rarity, and also for the passages
+ * near it, since an answer seldom repeats the words of the request or the command that led to it.
  */
 import { pacer } from "../shared/session/pacer.ts";
 import type { Item, ItemPassage } from "./history.ts";
-import { createScanner, type Found, rarity } from "./ranking/scanner.ts";
-import { phrasesOf, termsOf } from "./ranking/terms.ts";
+import { findTerms } from "./ranking/scanner.ts";
+import { termsOf } from "./ranking/terms.ts";
 
-const PHRASE_WEIGHT = 0.5;
 /** How far a word's rarity is judged in the conversation alone: "fix" and "first" are rare only because code is long. */
 const CONVERSATION_SHARE = 0.6;
 /** How much of a match is left one passage further on. */
@@ -18,16 +17,6 @@ const FAINTEST = 0.2;
 const SOURCE_WEIGHT = { user: 1.4, agent: 1.1, summary: 1, extension: 0.7, tool: 0.85, command: 1, failure: 1.3 };
 /** The part of the question's whole weight that a passage which answers it typically holds. */
 const GOOD_MATCH_SHARE = 0.5;
-/** Even a pause that is not due costs a good part of a passage's scan. */
-const PASSAGES_PER_PAUSE = 64;
-
-/** Positions in the list of passages. */
-interface Layout {
-	items: Item[];
-	log: number[];
-	conversation: number[];
-	commands: { first: number; last: number }[];
-}
 
 /** For each passage: about 1 for a good match, and 0 if nothing of the question is in it or near it. */
 export async function scorePassages(
@@ -36,50 +25,42 @@ export async function scorePassages(
 	signal?: AbortSignal,
 ): Promise<Float32Array> {
 	const pause = pacer(signal);
-	const words = termsOf(question);
-	const scanner = createScanner([...new Set([...words, ...phrasesOf(question)])]);
-	for (let from = 0; from < passages.length; from += PASSAGES_PER_PAUSE) {
-		for (const { text } of passages.slice(from, from + PASSAGES_PER_PAUSE)) scanner.scan(text);
-		await pause();
-	}
-	const layout = layoutOf(passages);
+	const texts = passages.map(({ text }) => text);
+	const items = passages.map(({ item }) => item);
+	const log = [...items.keys()];
+	const conversation = log.filter((at) => items[at]?.kind === "user" || items[at]?.kind === "agent");
+	const lastPassages = new Map(items.map((item, at) => [item, at]));
 	const scores = new Float32Array(passages.length);
 	let wholeWeight = 0;
-	for (const found of scanner.results()) {
-		const isWord = words.includes(found.term);
-		const weight = weightOf(found, layout) * (isWord ? 1 : PHRASE_WEIGHT);
-		if (isWord) wholeWeight += weight;
-		if (found.texts.length === 0) continue;
+	for (const matches of await findTerms(termsOf(question), texts, signal)) {
+		const weight =
+			CONVERSATION_SHARE * rarity(conversation.filter((at) => matches.has(at)).length, conversation.length) +
+			(1 - CONVERSATION_SHARE) * rarity(matches.size, log.length);
+		wholeWeight += weight;
+		if (matches.size === 0) continue;
 		const own = new Float32Array(passages.length);
-		mark(own, found, weight);
-		const near = withNeighbours(own, layout);
+		const near = new Float32Array(passages.length);
+		for (const [at, strength] of matches) {
+			const item = items[at];
+			own[at] = strength * weight;
+			// The end of a command's output says how it went.
+			if (item?.isCommand && item !== items[at - 1]) raise(near, lastPassages.get(item) ?? at, strength * weight);
+		}
+		spread(own, near, log, FADE.log);
+		// A request and its reply are neighbours, however many tool calls lie between them.
+		spread(own, near, conversation, FADE.conversation);
 		for (let at = 0; at < scores.length; at++) scores[at] = (scores[at] ?? 0) + (near[at] ?? 0);
 		await pause();
 	}
 	// When the passages hold little of the question, all scores stay low and the session's gist counts more.
 	const goodMatch = wholeWeight * GOOD_MATCH_SHARE || 1;
-	for (const [at, item] of layout.items.entries()) scores[at] = ((scores[at] ?? 0) * sourceWeightOf(item)) / goodMatch;
+	for (const [at, item] of items.entries()) scores[at] = ((scores[at] ?? 0) * sourceWeightOf(item)) / goodMatch;
 	return scores;
 }
 
-const isConversation = (item: Item | undefined): boolean => item?.kind === "user" || item?.kind === "agent";
-
-function layoutOf(passages: ItemPassage[]): Layout {
-	const items = passages.map(({ item }) => item);
-	const log = [...items.keys()];
-	const commands: Layout["commands"] = [];
-	let first = 0;
-	for (const [at, item] of items.entries()) {
-		if (item === items[at + 1]) continue;
-		if (item.isCommand) commands.push({ first, last: at });
-		first = at + 1;
-	}
-	return { items, log, conversation: log.filter((at) => isConversation(items[at])), commands };
-}
-
-function weightOf({ weight, texts }: Found, { items, conversation }: Layout): number {
-	const inConversation = rarity(texts.filter((at) => isConversation(items[at])).length, conversation.length);
-	return weight * (1 - CONVERSATION_SHARE) + inConversation * CONVERSATION_SHARE;
+/** BM25's weight for a term that `holders` of `total` passages hold: near 0 for all, about 7 for one in a thousand. */
+function rarity(holders: number, total: number): number {
+	return Math.log(1 + (total - holders + 0.5) / (holders + 0.5));
 }
 
 function sourceWeightOf({ kind, failed, isCommand }: Item): number {
@@ -91,28 +72,14 @@ function raise(scores: Float32Array, at: number, score: number): void {
 	if (score > (scores[at] ?? 0)) scores[at] = score;
 }
 
-function mark(scores: Float32Array, { texts, strengths }: Found, weight: number): void {
-	for (let nth = 0; nth < texts.length; nth++) raise(scores, texts[nth] ?? 0, (strengths[nth] ?? 0) * weight);
-}
-
-/** One term's scores, once each match has been passed on to the passages that it may have led to. */
-function withNeighbours(own: Float32Array, { log, conversation, commands }: Layout): Float32Array {
-	const near = own.slice();
-	function fadeAlong(order: number[], fade: number): void {
-		for (const isBackwards of [false, true]) {
-			let carried = 0;
-			for (let step = 0; step < order.length; step++) {
-				const at = order[isBackwards ? order.length - 1 - step : step] ?? 0;
-				carried = Math.max(own[at] ?? 0, carried * fade);
-				if (carried < FAINTEST) carried = 0;
-				raise(near, at, carried);
-			}
+/** Raises `near` to one term's `own` scores, and to what is left of them both ways along the positions in `order`. */
+function spread(own: Float32Array, near: Float32Array, order: number[], fade: number): void {
+	for (const isBackwards of [false, true]) {
+		let carried = 0;
+		for (let step = 0; step < order.length; step++) {
+			const at = order[isBackwards ? order.length - 1 - step : step] ?? 0;
+			carried = Math.max(own[at] ?? 0, carried * fade < FAINTEST ? 0 : carried * fade);
+			raise(near, at, carried);
 		}
 	}
-	fadeAlong(log, FADE.log);
-	// A request and its reply are neighbours, however many tool calls lie between them.
-	fadeAlong(conversation, FADE.conversation);
-	// The end of a command's output says how it went.
-	for (const { first, last } of commands) raise(near, last, own[first] ?? 0);
-	return near;
 }

@@ -2,45 +2,23 @@
  * Finds terms in texts in one pass, with no index: a session is searched only a few times. The forms of all terms make
  * one tree of letters, which is walked from the start of each word. Most walks end at the first or second letter.
  */
+import { pacer } from "../../shared/session/pacer.ts";
 import { fold, isBoundary } from "./letters.ts";
 import { ENDINGS, type Form, formsOf } from "./terms.ts";
 
-/** BM25's constants: how soon repeats stop counting, and how much a long text is discounted. */
-const SATURATION = 0.8;
-const LENGTH_EFFECT = 0.5;
 const ASCII = 128;
+/** Even a pause that is not due costs a good part of a text's scan. */
+const TEXTS_PER_PAUSE = 64;
 
-/** Where a term was found. Texts are numbered in the order in which they were scanned. */
-export interface Found {
-	term: string;
-	/** The term's rarity among the texts: near 0 if all hold it, about 7 if one in a thousand does. */
-	weight: number;
-	texts: number[];
-	/** For each of `texts`: about 1 for one exact match, less for another form, more for repeats. */
-	strengths: number[];
-}
-
-export interface Scanner {
-	scan: (text: string) => void;
-	/** In the order of the terms. */
-	results: () => Found[];
-}
-
-interface Tally {
-	term: string;
-	texts: number[];
-	/** For each of `texts`, the best form's strength and the number of words that matched. */
-	best: number[];
-	counts: number[];
-	/** The start of the word that matched last, so that no word counts twice. */
-	lastStart: number;
-}
+/** The texts that hold a term, by position, each with the strength of its best form. */
+export type Matches = Map<number, number>;
 
 interface Branch {
 	children: Map<string, Branch>;
 	/** Where a character of the text leads, by its code, so that each is folded once and the text never is. */
 	byCode: (Branch | null)[];
-	ends: { tally: Tally; strength: number; rest: Form["rest"] }[];
+	/** The forms that end here, each with the matches of its term. */
+	ends: { form: Form; matches: Matches }[];
 }
 
 const newBranch = (): Branch => ({ children: new Map(), byCode: [], ends: [] });
@@ -53,15 +31,6 @@ function branchFor(root: Branch, text: string): Branch {
 		branch = child;
 	}
 	return branch;
-}
-
-function treeOf(tallies: Tally[]): Branch {
-	const root = newBranch();
-	for (const tally of tallies) {
-		for (const { text, strength, rest } of formsOf(tally.term))
-			branchFor(root, text).ends.push({ tally, strength, rest });
-	}
-	return root;
 }
 
 /** All stems share one tree of endings, or a long query's tree would take longer to build than to walk. */
@@ -97,67 +66,43 @@ function deadEndsOf(root: Branch): Uint8Array {
 	});
 }
 
-function count(tally: Tally, text: number, start: number, strength: number): void {
-	const last = tally.texts.length - 1;
-	if (tally.texts[last] === text) {
-		tally.best[last] = Math.max(tally.best[last] ?? 0, strength);
-		if (start !== tally.lastStart) tally.counts[last] = (tally.counts[last] ?? 0) + 1;
-	} else {
-		tally.texts.push(text);
-		tally.best.push(strength);
-		tally.counts.push(1);
-	}
-	tally.lastStart = start;
-}
-
-/** BM25's weight for a term that `holders` of `total` texts hold. */
-export function rarity(holders: number, total: number): number {
-	return Math.log(1 + (total - holders + 0.5) / (holders + 0.5));
-}
-
-/** `terms` come from `termsOf`. */
-export function createScanner(terms: string[]): Scanner {
-	const tallies = terms.map((term): Tally => ({ term, texts: [], best: [], counts: [], lastStart: 0 }));
-	const root = treeOf(tallies);
+/** The matches of each of `terms`, which come from `termsOf`. */
+export async function findTerms(terms: string[], texts: string[], signal?: AbortSignal): Promise<Matches[]> {
+	const root = newBranch();
+	const found = terms.map((term) => {
+		const matches: Matches = new Map();
+		for (const form of formsOf(term)) branchFor(root, form.text).ends.push({ form, matches });
+		return matches;
+	});
 	const deadEnds = deadEndsOf(root);
-	const lengths: number[] = [];
+	const pause = pacer(signal);
+	for (const [position, text] of texts.entries()) {
+		scan(root, deadEnds, text, position);
+		if (position % TEXTS_PER_PAUSE === 0) await pause();
+	}
+	return found;
+}
 
-	function walk(text: string, start: number): void {
-		let branch = root;
-		for (let at = start; at < text.length; at++) {
-			const next = follow(branch, text.charCodeAt(at));
-			if (next === null) return;
-			branch = next;
-			if (branch.ends.length === 0) continue;
-			const isWhole = isBoundary(text, at + 1);
-			for (const { tally, strength, rest } of branch.ends) {
-				const fits = isWhole || rest === "anything" || (rest === "an ending" && isEnding(text, at + 1));
-				if (fits) count(tally, lengths.length, start, strength);
-			}
+function scan(root: Branch, deadEnds: Uint8Array, text: string, position: number): void {
+	let code = text.charCodeAt(0);
+	for (let at = 0; at < text.length; at++) {
+		const next = at + 1 < text.length ? text.charCodeAt(at + 1) : 0;
+		const isDeadEnd = (code | next) < ASCII && deadEnds[code * ASCII + next];
+		if (!isDeadEnd && isBoundary(text, at)) walk(root, text, at, position);
+		code = next;
+	}
+}
+
+function walk(root: Branch, text: string, start: number, position: number): void {
+	let branch: Branch | null = root;
+	for (let at = start; at < text.length; at++) {
+		branch = follow(branch, text.charCodeAt(at));
+		if (!branch) return;
+		for (const { form, matches } of branch.ends) {
+			if (form.strength <= (matches.get(position) ?? 0)) continue;
+			const fits =
+				form.rest === "anything" || isBoundary(text, at + 1) || (form.rest === "an ending" && isEnding(text, at + 1));
+			if (fits) matches.set(position, form.strength);
 		}
 	}
-
-	return {
-		scan(text) {
-			let code = text.charCodeAt(0);
-			for (let at = 0; at < text.length; at++) {
-				const next = at + 1 < text.length ? text.charCodeAt(at + 1) : 0;
-				const isDeadEnd = (code | next) < ASCII && deadEnds[code * ASCII + next];
-				if (!isDeadEnd && isBoundary(text, at)) walk(text, at);
-				code = next;
-			}
-			lengths.push(text.length);
-		},
-		results() {
-			const meanLength = lengths.reduce((sum, length) => sum + length, 0) / lengths.length;
-			return tallies.map(({ term, texts, best, counts }) => {
-				const strengths = texts.map((at, nth) => {
-					const repeats = counts[nth] ?? 0;
-					const length = 1 - LENGTH_EFFECT + (LENGTH_EFFECT * (lengths[at] ?? 0)) / meanLength;
-					return ((best[nth] ?? 0) * repeats * (1 + SATURATION)) / (repeats + SATURATION * length);
-				});
-				return { term, weight: rarity(texts.length, lengths.length), texts, strengths };
-			});
-		},
-	};
 }

@@ -52,14 +52,6 @@ export function termsOf(query: string): string[] {
 	return [...new Set(telling.length > 0 ? telling : terms)];
 }
 
-/** Each two neighbouring words of the query, as one term. Some of them are among `termsOf` already. */
-export function phrasesOf(query: string): string[] {
-	const words = fold(query).match(WORD) ?? [];
-	const isTelling = (word: string): boolean => !FUNCTION_WORDS.has(word) && word.length <= LONGEST_TERM;
-	const pairs = words.slice(1).map((_, at) => words.slice(at, at + 2));
-	return [...new Set(pairs.filter((pair) => pair.every(isTelling)).map((pair) => pair.join(" ")))];
-}
-
 /** The first letter counts too, since it may be a word of its own. */
 function pairsOf(run: string): string[] {
 	const letters = [...run];
