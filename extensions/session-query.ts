@@ -1,12 +1,14 @@
 /** The query extension: the `session_query` tool and its skill. */
+import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { registerSkill } from "./session-query/skill.ts";
-import { prepareArguments, Query, type QueryDetails } from "./session-query/tool-shape.ts";
+import { prepareArguments, Query, type QueryDetails, view } from "./session-query/tool-shape.ts";
 import { keepUnsavedParents } from "./session-query/unsaved.ts";
-import { view } from "./session-query/view.ts";
 import { loadNow } from "./shared/lazy.ts";
 import { versionProblem } from "./shared/pi-version.ts";
+import type { AgentMessage } from "./shared/session/steps.ts";
+import { namesParent } from "./shared/session/stored.ts";
 import { watchSettings } from "./shared/settings.ts";
+import { querySkill } from "./shared/skill.ts";
 
 export default function sessionQuery(pi: ExtensionAPI): void {
 	// handoff.ts reports the version problem.
@@ -29,4 +31,22 @@ export default function sessionQuery(pi: ExtensionAPI): void {
 			return { content: [{ type: "text", text }, ...images], details };
 		},
 	});
+}
+
+/**
+ * Records and imports bring the skill's text with them. A draft that is pasted into some other session does not, so
+ * there the text follows as a message. In the system prompt it would cost the session its cache.
+ */
+function registerSkill(pi: ExtensionAPI): void {
+	pi.on("before_agent_start", (event, { sessionManager }) => {
+		if (event.messageType !== "user" || !namesParent(event.prompt)) return undefined;
+		const content = querySkill(pi);
+		if (!content || sessionManager.buildSessionProjection().messages.some(namesTool)) return undefined;
+		return { message: { customType: "handoff-skill", content, display: false } };
+	});
+}
+
+function namesTool(message: AgentMessage): boolean {
+	if (message.role === "compactionSummary") return message.summary.includes("session_query");
+	return message.role === "custom" && contentText(message.content).includes("session_query");
 }

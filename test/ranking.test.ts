@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { passagesOf } from "../extensions/session-query/ranking/passages.ts";
+import { passagesOf } from "../extensions/session-query/history.ts";
 import { findTerms } from "../extensions/session-query/ranking/scanner.ts";
 import { termsOf } from "../extensions/session-query/ranking/terms.ts";
 

@@ -1,7 +1,7 @@
 /** Choosing passages within a token budget, and quoting them with their references. */
 import { quote } from "../shared/text/quote.ts";
 import { tokens } from "../shared/text/text.ts";
-import { headingOf, type Item, type ItemPassage } from "./history.ts";
+import { headingOf, type Item, type Passage } from "./history.ts";
 
 /** What a passage is worth to a reader with no matching word at all, since paraphrases and broad questions have none. */
 const GIST = { request: 0.3, restOfRequest: 0.1, reply: 0.2, restOfReply: 0.08, remark: 0.05, summary: 0.08 };
@@ -17,11 +17,11 @@ const GAP = " […] ";
 
 /** The best passages that fit, best first. `gistWeight` is how much the session's requests and conclusions count. */
 export function choosePassages(
-	passages: ItemPassage[],
+	passages: Passage[],
 	scores: Float32Array,
 	budget: number,
 	gistWeight: number,
-): ItemPassage[] {
+): Passage[] {
 	const { exponent, headingLength } = LENGTH_PENALTY;
 	const worths = Float32Array.from(
 		passages,
@@ -31,7 +31,7 @@ export function choosePassages(
 	return fill(bestFirst(passages, worths), budget);
 }
 
-function gistOf({ item, start }: ItemPassage): number {
+function gistOf({ item, start }: Passage): number {
 	if (item.kind === "user") return start === 0 ? GIST.request : GIST.restOfRequest;
 	if (item.isClosing) return start === 0 ? GIST.reply : GIST.restOfReply;
 	if (item.kind === "agent") return GIST.remark;
@@ -39,7 +39,7 @@ function gistOf({ item, start }: ItemPassage): number {
 }
 
 /** Best first, and of equals the latest. */
-function bestFirst(passages: ItemPassage[], worths: Float32Array): ItemPassage[] {
+function bestFirst(passages: Passage[], worths: Float32Array): Passage[] {
 	const least = worths.toSorted().at(-MOST_CANDIDATES) || Number.MIN_VALUE;
 	const worthAt = (at: number): number => worths[at] ?? 0;
 	return [...passages.keys()]
@@ -56,8 +56,8 @@ function newShareOf(lines: string[], seen: Set<string>): number {
 	return newLength / (lines.join("").length || 1);
 }
 
-function fill(candidates: ItemPassage[], budget: number): ItemPassage[] {
-	const chosen: ItemPassage[] = [];
+function fill(candidates: Passage[], budget: number): Passage[] {
+	const chosen: Passage[] = [];
 	const headed = new Set<Item | string>();
 	const seen = new Set<string>();
 	let room = budget;
@@ -81,14 +81,14 @@ function fill(candidates: ItemPassage[], budget: number): ItemPassage[] {
 }
 
 /** The passages of one session stand together, and those of one message too, in their own order. */
-export function quotePassages(passages: ItemPassage[]): string {
+export function quotePassages(passages: Passage[]): string {
 	const sessions = [...Map.groupBy(passages, ({ item }) => item.title)];
 	return sessions
 		.flatMap(([title, own]) => [title, ...[...Map.groupBy(own, ({ item }) => item)].map(quoteItem)])
 		.join("\n");
 }
 
-function quoteItem([item, passages]: [Item, ItemPassage[]]): string {
+function quoteItem([item, passages]: [Item, Passage[]]): string {
 	const from = Math.min(...passages.map(({ start }) => start));
 	let end = from;
 	let joined = "";

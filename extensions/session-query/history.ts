@@ -1,19 +1,21 @@
-/** One session as a query sees it: its steps, masked and cut into short passages. */
+/** One session as a query sees it: its steps, masked and cut into short passages, and the sessions that it came from. */
+import { contentText } from "@earendil-works/pi-ai";
 import type { SessionRef } from "../shared/session/facts.ts";
 import { branchOf, type Session } from "../shared/session/file.ts";
 import { pacer } from "../shared/session/pacer.ts";
 import { referenceTo, tagOf } from "../shared/session/reference.ts";
 import { fullText, labelOf, type Step, stepsOfEntries, subjectOf } from "../shared/session/steps.ts";
-import { dataOf } from "../shared/session/stored.ts";
+import { arrivalOf, dataOf, importsOf, PARENT_LABEL } from "../shared/session/stored.ts";
 import { changedFilesOf, groupedByFolder } from "../shared/session/touched-files.ts";
 import { maskAndStripEscapes } from "../shared/text/mask.ts";
 import { quote } from "../shared/text/quote.ts";
 import { clip, counted, oneLine, sum } from "../shared/text/text.ts";
-import { type Passage, passagesOf } from "./ranking/passages.ts";
-import { relativesOf } from "./relatives.ts";
 import type { Lookup } from "./tool-shape.ts";
 
 const CHANGED_FILES_TOKENS = 400;
+const PASSAGE_LENGTH = 480;
+/** Where to cut, best first. */
+const BREAKS = ["\n\n", "\n", ". ", "。", " ", ","];
 
 /** A step as the search shows it. `label` says who spoke or which tool ran, and `subject` what a call was about. */
 export interface Item {
@@ -37,8 +39,11 @@ export interface Item {
 	abandoned: boolean;
 }
 
-export interface ItemPassage extends Passage {
+export interface Passage {
 	item: Item;
+	/** The offset in the item's text. */
+	start: number;
+	text: string;
 }
 
 export interface History {
@@ -48,7 +53,7 @@ export interface History {
 	/** As an ISO time. */
 	started: string;
 	items: Item[];
-	passages: ItemPassage[];
+	passages: Passage[];
 	/** Characters of text. */
 	size: number;
 }
@@ -85,7 +90,7 @@ export async function historyOf(
 		oneLine(maskAndStripEscapes(`${started.slice(0, 10)} ${ref.name ?? ""}`), 20),
 	);
 	const items: Item[] = [];
-	const passages: ItemPassage[] = [];
+	const passages: Passage[] = [];
 	const entryLengths = new Map<number, number>();
 	const pause = pacer(signal, () =>
 		report(`Reading ${ref.name ?? ref.id}: ${Math.round((100 * items.length) / steps.length)}%`),
@@ -120,4 +125,50 @@ export async function historyOf(
 	}
 	const size = sum(items.map(({ text }) => text.length));
 	return { ref, damaged, relatives: relativesOf(session), started, items, passages, size };
+}
+
+/** The passages join up to the whole text. Mask a text before cutting it: half a key is not recognised. */
+export function passagesOf(text: string, length = PASSAGE_LENGTH): Omit<Passage, "item">[] {
+	const passages = [];
+	for (let start = 0, end = 0; start < text.length; start = end) {
+		const isLast = text.length - start < length * 1.25;
+		end = isLast ? text.length : start + cutOf(text.slice(start, start + length));
+		passages.push({ start, text: text.slice(start, end) });
+	}
+	return passages;
+}
+
+function cutOf(window: string): number {
+	for (const mark of BREAKS) {
+		const at = window.lastIndexOf(mark);
+		if (at > window.length / 3) return at + mark.length;
+	}
+	const splitsCharacter = /.[\ud800-\udbff]$/s.test(window);
+	return window.length - Number(splitsCharacter);
+}
+
+/** The paths in `**Parent session:**` lines, which link a draft that was pasted into some other session. */
+function parentsNamedIn(text: string): string[] {
+	const [, ...rests] = text.split(PARENT_LABEL);
+	return rests.flatMap(
+		(rest) =>
+			rest
+				.match(/^ *`([^`\n]+\.jsonl)`|^ *(\S+\.jsonl)/)
+				?.slice(1)
+				.find(Boolean) ?? [],
+	);
+}
+
+/** The sessions that it came from, nearest first. The record's lineage leads past a parent whose file is gone. */
+export function relativesOf({ header, entries }: Pick<Session, "header" | "entries">): SessionRef[] {
+	const facts = arrivalOf(entries)?.facts;
+	const named = entries.flatMap((entry) =>
+		entry.type === "message" && entry.message.role === "user"
+			? parentsNamedIn(contentText(entry.message.content ?? ""))
+			: [],
+	);
+	const byPath = [header.parentSession, ...named].flatMap((path) =>
+		typeof path === "string" ? { id: path, path } : [],
+	);
+	return [...importsOf(entries), ...(facts?.lineage ?? []), ...(facts?.imports ?? []), ...byPath];
 }

@@ -3,7 +3,7 @@
  * near it, since an answer seldom repeats the words of the request or the command that led to it.
  */
 import { pacer } from "../shared/session/pacer.ts";
-import type { Item, ItemPassage } from "./history.ts";
+import type { Item, Passage } from "./history.ts";
 import { findTerms } from "./ranking/scanner.ts";
 import { termsOf } from "./ranking/terms.ts";
 
@@ -20,7 +20,7 @@ const GOOD_MATCH_SHARE = 0.5;
 
 /** For each passage: about 1 for a good match, and 0 if nothing of the question is in it or near it. */
 export async function scorePassages(
-	passages: ItemPassage[],
+	passages: Passage[],
 	question: string,
 	signal?: AbortSignal,
 ): Promise<Float32Array> {

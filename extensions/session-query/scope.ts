@@ -10,8 +10,7 @@ import { pacer } from "../shared/session/pacer.ts";
 import { tagOf } from "../shared/session/reference.ts";
 import { stepsOfEntries } from "../shared/session/steps.ts";
 import { counted, messageOf, sum } from "../shared/text/text.ts";
-import { type History, historyOf } from "./history.ts";
-import { relativesOf } from "./relatives.ts";
+import { type History, historyOf, relativesOf } from "./history.ts";
 import type { Lookup, Query } from "./tool-shape.ts";
 import { unsaved } from "./unsaved.ts";
 

@@ -3,8 +3,7 @@
  * one tree of letters, which is walked from the start of each word. Most walks end at the first or second letter.
  */
 import { pacer } from "../../shared/session/pacer.ts";
-import { fold, isBoundary } from "./letters.ts";
-import { ENDINGS, type Form, formsOf } from "./terms.ts";
+import { ENDINGS, type Form, fold, formsOf, isBoundary } from "./terms.ts";
 
 const ASCII = 128;
 /** Even a pause that is not due costs a good part of a text's scan. */

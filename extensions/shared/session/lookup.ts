@@ -1,17 +1,27 @@
 /** Finds a session file from a path, an id, a part of an id or a name: in this project first, then in all. */
-
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { type ExtensionContext, getAgentDir, type SessionInfo, SessionManager } from "@earendil-works/pi-coding-agent";
 import { maskAndStripEscapes } from "../text/mask.ts";
 import { didYouMean } from "../text/suggest.ts";
 import { oneLine } from "../text/text.ts";
-import { type Listed, listSessions } from "./catalog.ts";
-import { locate, pathsIn, projectFolders } from "./link.ts";
+import { isEntry, MAX_MEGABYTES, parseLine } from "./file.ts";
+import { headerOf, locate, pathsIn, projectFolders } from "./link.ts";
+import { pacer } from "./pacer.ts";
 
 const SHORTEST_ID_PART = 4;
 const MOST_LISTED = 10;
+/** In a message's text the quotes would be escaped. */
+const NAME_ENTRY = '"session_info"';
+
+interface Listed {
+	id: string;
+	path: string;
+	cwd: string;
+	name: string | undefined;
+	modified: number;
+}
 
 type Loader = (onProgress?: Parameters<typeof SessionManager.list>[2], signal?: AbortSignal) => Promise<SessionInfo[]>;
 
@@ -96,4 +106,34 @@ function ambiguous(wanted: string, matches: Listed[]): Error {
 		.slice(0, MOST_LISTED)
 		.map(({ id, name = "", path }) => `${id}  ${titleOf({ name, firstMessage: "" })}  ${path}`);
 	return new Error(`"${wanted}" is ambiguous: ${matches.length} sessions match. Give an id:\n${list.join("\n")}`);
+}
+
+/**
+ * pi's own listing parses each line of each file, which takes many seconds among thousands of sessions, and it skips a
+ * file with a BOM. This parses only a file's header and its last name, which can stand anywhere and so takes far longer.
+ */
+async function listSessions(paths: string[], signal?: AbortSignal, withNames = true): Promise<Listed[]> {
+	const sessions: Listed[] = [];
+	const pause = pacer(signal);
+	for (const path of paths.filter((each) => each.endsWith(".jsonl"))) {
+		await pause();
+		signal?.throwIfAborted();
+		const header = headerOf(path);
+		const stats = header && statSync(path, { throwIfNoEntry: false });
+		if (!header || !stats) continue;
+		const name = withNames && stats.size <= MAX_MEGABYTES * 2 ** 20 ? nameIn(readFileSync(path)) : undefined;
+		sessions.push({ id: header.id, path, cwd: header.cwd, name, modified: stats.mtimeMs });
+	}
+	return sessions;
+}
+
+function nameIn(bytes: Buffer): string | undefined {
+	for (let at = bytes.lastIndexOf(NAME_ENTRY); at > 0; at = bytes.lastIndexOf(NAME_ENTRY, at - 1)) {
+		const line = bytes.toString("utf8", bytes.lastIndexOf("\n", at) + 1, bytes.indexOf("\n", at) + 1 || bytes.length);
+		const entry = parseLine(line)
+			.filter(isEntry)
+			.findLast((each) => each.type === "session_info");
+		if (entry) return entry.name?.trim();
+	}
+	return undefined;
 }
