@@ -1,7 +1,7 @@
 /** The query extension: the `session_query` tool and its skill. */
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { prepareArguments, Query, type QueryDetails, view } from "./session-query/tool-shape.ts";
+import { prepareArguments, Query, type QueryDetails, view } from "./session-query/tool.ts";
 import { keepUnsavedParents } from "./session-query/unsaved.ts";
 import { loadNow } from "./shared/lazy.ts";
 import { versionProblem } from "./shared/pi-version.ts";

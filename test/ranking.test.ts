@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { passagesOf } from "../extensions/session-query/history.ts";
-import { findTerms } from "../extensions/session-query/ranking/scanner.ts";
-import { termsOf } from "../extensions/session-query/ranking/terms.ts";
+import { findTerms } from "../extensions/session-query/scanner.ts";
+import { termsOf } from "../extensions/session-query/terms.ts";
 
 async function scores(texts, query) {
 	const found = await findTerms(termsOf(query), texts);

@@ -10,7 +10,7 @@ import { changedFilesOf, groupedByFolder } from "../shared/session/touched-files
 import { maskAndStripEscapes } from "../shared/text/mask.ts";
 import { quote } from "../shared/text/quote.ts";
 import { clip, counted, oneLine, sum } from "../shared/text/text.ts";
-import type { Lookup } from "./tool-shape.ts";
+import type { Lookup } from "./tool.ts";
 
 const CHANGED_FILES_TOKENS = 400;
 const PASSAGE_LENGTH = 480;

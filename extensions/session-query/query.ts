@@ -13,7 +13,7 @@ import { choosePassages, quotePassages } from "./evidence.ts";
 import type { History } from "./history.ts";
 import { scorePassages } from "./relevance.ts";
 import { imagesOf, loadReferenced, loadScope } from "./scope.ts";
-import type { Lookup, Query, QueryDetails } from "./tool-shape.ts";
+import type { Lookup, Query, QueryDetails } from "./tool.ts";
 
 const MOST_TOKENS = { question: 1000, answer: 4000, search: 2500, reader: 12_000, notes: 250, error: 100 };
 /** With less room than this, the context is as good as full, and a useless result would only put that off by a turn. */

@@ -4,8 +4,8 @@
  */
 import { pacer } from "../shared/session/pacer.ts";
 import type { Item, Passage } from "./history.ts";
-import { findTerms } from "./ranking/scanner.ts";
-import { termsOf } from "./ranking/terms.ts";
+import { findTerms } from "./scanner.ts";
+import { termsOf } from "./terms.ts";
 
 /** How far a word's rarity is judged in the conversation alone: "fix" and "first" are rare only because code is long. */
 const CONVERSATION_SHARE = 0.6;

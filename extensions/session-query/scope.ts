@@ -11,7 +11,7 @@ import { tagOf } from "../shared/session/reference.ts";
 import { stepsOfEntries } from "../shared/session/steps.ts";
 import { counted, messageOf, sum } from "../shared/text/text.ts";
 import { type History, historyOf, relativesOf } from "./history.ts";
-import type { Lookup, Query } from "./tool-shape.ts";
+import type { Lookup, Query } from "./tool.ts";
 import { unsaved } from "./unsaved.ts";
 
 /** In characters of session text. A query takes in no further session past this. */

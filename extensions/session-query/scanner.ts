@@ -2,7 +2,7 @@
  * Finds terms in texts in one pass, with no index: a session is searched only a few times. The forms of all terms make
  * one tree of letters, which is walked from the start of each word. Most walks end at the first or second letter.
  */
-import { pacer } from "../../shared/session/pacer.ts";
+import { pacer } from "../shared/session/pacer.ts";
 import { ENDINGS, type Form, fold, formsOf, isBoundary } from "./terms.ts";
 
 const ASCII = 128;
