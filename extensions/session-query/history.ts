@@ -129,7 +129,7 @@ export async function historyOf(
 
 /** The passages join up to the whole text. Mask a text before cutting it: half a key is not recognised. */
 export function passagesOf(text: string, length = PASSAGE_LENGTH): Omit<Passage, "item">[] {
-	const passages = [];
+	const passages: Omit<Passage, "item">[] = [];
 	for (let start = 0, end = 0; start < text.length; start = end) {
 		const isLast = text.length - start < length * 1.25;
 		end = isLast ? text.length : start + cutOf(text.slice(start, start + length));
@@ -150,13 +150,7 @@ function cutOf(window: string): number {
 /** The paths in `**Parent session:**` lines, which link a draft that was pasted into some other session. */
 function parentsNamedIn(text: string): string[] {
 	const [, ...rests] = text.split(PARENT_LABEL);
-	return rests.flatMap(
-		(rest) =>
-			rest
-				.match(/^ *`([^`\n]+\.jsonl)`|^ *(\S+\.jsonl)/)
-				?.slice(1)
-				.find(Boolean) ?? [],
-	);
+	return rests.flatMap((rest) => (rest.match(/^ *`([^`\n]+\.jsonl)`/) ?? rest.match(/^ *(\S+\.jsonl)/))?.[1] ?? []);
 }
 
 /** The sessions that it came from, nearest first. The record's lineage leads past a parent whose file is gone. */

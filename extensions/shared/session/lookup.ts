@@ -61,51 +61,38 @@ export async function findSession(ctx: ExtensionContext, wanted: string, signal?
 	const path = absolutePath(wanted.replace(/^@/, ""), ctx.cwd);
 	if (/^([/\\~]|\.\.?[/\\]|[a-z]:[/\\])|\.jsonl$/i.test(wanted))
 		return existsSync(path) ? path : locate({ path }, ctx.sessionManager.getSessionFile());
-	const seen: Listed[] = [];
-	for await (const sessions of scopesOf(ctx, wanted, signal)) {
-		const [match, ...others] = matchesIn(sessions, wanted);
-		if (match && others.length === 0) return match.path;
-		if (match) throw ambiguous(wanted, [match, ...others]);
-		seen.push(...sessions);
-	}
+	const folder = ctx.sessionManager.getSessionDir();
+	const isOwn = ({ cwd }: Listed): boolean => cwd === ctx.cwd;
+	// pi ends a file's name with the session's id.
+	const likely = pathsIn(folder).filter((each) => each.endsWith(`_${wanted}.jsonl`));
+	const byFileName = matchIn(await listSessions(likely, signal), wanted);
+	if (byFileName) return byFileName;
+	const near = await listSessions(pathsIn(folder), signal);
+	const own = matchIn(near.filter(isOwn), wanted);
+	if (own) return own;
+	const others = customSessionDir(ctx) ? [] : projectFolders().filter((other) => other !== folder);
+	const all = [...near, ...(await listSessions(others.flatMap(pathsIn), signal))];
+	// Without a session folder of its own, this project's sessions are only now among them.
+	const match = matchIn(all.filter(isOwn), wanted) ?? matchIn(all, wanted);
+	if (match) return match;
 	if (existsSync(path)) return path;
-	const names = seen.flatMap(({ name }) => (name ? maskAndStripEscapes(name) : []));
+	const names = all.flatMap(({ name }) => (name ? maskAndStripEscapes(name) : []));
 	throw new Error(`No session has the id or name "${wanted}".${didYouMean(wanted, names)}`);
 }
 
-/** Where to look, nearest first. Each scope is read only if those before it hold no match. */
-async function* scopesOf(ctx: ExtensionContext, wanted: string, signal?: AbortSignal): AsyncGenerator<Listed[]> {
-	const folder = ctx.sessionManager.getSessionDir();
-	const near = pathsIn(folder);
-	// pi ends a file's name with the session's id.
-	yield listSessions(
-		near.filter((path) => path.endsWith(`_${wanted}.jsonl`)),
-		signal,
-	);
-	const sessions = await listSessions(near, signal);
-	const others = customSessionDir(ctx) ? [] : projectFolders();
-	const far = others.filter((other) => other !== folder).flatMap(pathsIn);
-	yield sessions.filter(({ cwd }) => cwd === ctx.cwd);
-	const all = [...sessions, ...(await listSessions(far, signal))];
-	// Without a session folder of its own, this project's sessions are only now among them.
-	yield all.filter(({ cwd }) => cwd === ctx.cwd);
-	yield all;
-}
-
-function matchesIn(sessions: Listed[], wanted: string): Listed[] {
+/** The path of the one session that is meant. */
+function matchIn(sessions: Listed[], wanted: string): string | undefined {
 	const byId = sessions.filter(({ id }) => id === wanted).slice(0, 1);
 	const byName = sessions.filter(({ name }) => name?.toLowerCase() === wanted.toLowerCase());
 	const byPart = sessions.filter(
 		({ id }) => wanted.length >= SHORTEST_ID_PART && (id.startsWith(wanted) || id.endsWith(wanted)),
 	);
-	return [byId, byName].find((matches) => matches.length > 0) ?? byPart;
-}
-
-function ambiguous(wanted: string, matches: Listed[]): Error {
+	const matches = [byId, byName].find((each) => each.length > 0) ?? byPart;
+	if (matches.length <= 1) return matches[0]?.path;
 	const list = matches
 		.slice(0, MOST_LISTED)
-		.map(({ id, name = "", path }) => `${id}  ${titleOf({ name, firstMessage: "" })}  ${path}`);
-	return new Error(`"${wanted}" is ambiguous: ${matches.length} sessions match. Give an id:\n${list.join("\n")}`);
+		.map(({ id, name = "", path }) => `${id}  ${oneLine(maskAndStripEscapes(name), 15)}  ${path}`);
+	throw new Error(`"${wanted}" is ambiguous: ${matches.length} sessions match. Give an id:\n${list.join("\n")}`);
 }
 
 /**
