@@ -26,7 +26,6 @@ import type { Flags, Values } from "./flags.ts";
 import { goTo, restoreModel, startOver, takeForwarded } from "./navigation.ts";
 import { chosenModel } from "./pick-model.ts";
 
-const WHERE = "hand off in this session, or to a new one";
 const MODEL = "the successor's model: provider/id[:level], or a list";
 const MOVE = "go to the parent session, or to a successor";
 const FOR_SESSIONS = ["go", "here", "new", "stay", "cwd", "model", "pick"];
@@ -34,8 +33,8 @@ const FOR_SESSIONS = ["go", "here", "new", "stay", "cwd", "model", "pick"];
 function flagsOf(pi: ExtensionAPI) {
 	return {
 		go: { help: "send the draft at once" },
-		here: { help: WHERE, excludes: ["new", "stay", "cwd"] },
-		new: { help: WHERE },
+		here: { help: "hand off in this session, like /compact", excludes: ["new", "stay", "cwd"] },
+		new: { help: "open a new session, whatever the setting" },
 		stay: { help: "start a side task, and keep this session", excludes: ["go"] },
 		cwd: { value: "DIR", help: "the successor works in another folder" },
 		out: { value: "FILE", help: "only write the brief to a Markdown file", excludes: FOR_SESSIONS },
