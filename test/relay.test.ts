@@ -44,7 +44,7 @@ test("the cost limit nudges at 80% and 95%, and stops the run at 100%", async ()
 test("no session starts past 95%, and an agent that works on is still stopped at 100%", async () => {
 	const script = ({ last }) => ({ tools: [last.includes("95%") ? handoffCall() : bash("true")] });
 	const { pi, world, requests } = await open({ script });
-	await pi.prompt("/handoff-relay --max-cost 0.1 Work.");
+	await pi.prompt("/handoff-relay --max-cost 0.10000000000000002 Work.");
 	await pi.notice(/The run was stopped/);
 	await pi.idle();
 	expect([world.sessionFiles().length, spend(requests.slice(0, -1)) < 0.1]).toEqual([1, true]);

@@ -122,8 +122,8 @@ function parseLimits({ "max-steps": steps, "max-cost": cost }: Given): Partial<R
 	if (steps && !/^0*[1-9]\d{0,5}$/.test(steps)) {
 		throw new Error(`--max-steps must be a whole number from 1 to 999999, not "${steps}".`);
 	}
-	const maxCost = Number(cost?.match(/^\$?(\d{0,9}\.?\d{1,9})$/)?.[1]);
-	if (cost && !(maxCost > 0)) {
+	const maxCost = Number(cost?.match(/^\$?(\d{0,9}\.?\d+)$/)?.[1]);
+	if (cost && !(maxCost > 0 && Number.isFinite(maxCost))) {
 		throw new Error(`--max-cost must be an amount in dollars above 0, such as 2.50, not "${cost}".`);
 	}
 	return { ...(steps && { maxSteps: Number(steps) }), ...(cost && { maxCost }) };
