@@ -5,14 +5,8 @@ import { Handoffs } from "./handoff/core/handoffs.ts";
 import { COMMAND_DESCRIPTION } from "./handoff/core/run.ts";
 import { Authorship } from "./handoff/inbox/authorship.ts";
 import { Inbox } from "./handoff/inbox/inbox.ts";
-import { watchBackground } from "./handoff/neighbours/background.ts";
-import { markNotesEffects } from "./handoff/neighbours/before-notes.ts";
-import { carryState } from "./handoff/neighbours/carry.ts";
-import { prepareNeighbours } from "./handoff/neighbours/prepare.ts";
-import { markResumedAsUsed, passOnSideTasks, watchSideTasks } from "./handoff/neighbours/side-tasks.ts";
-import { waitForUserShell } from "./handoff/neighbours/user-shell.ts";
-import { watchCache } from "./handoff/notes/cache-state.ts";
-import { hideStandIns } from "./handoff/notes/stand-in.ts";
+import { registerNeighbours } from "./handoff/neighbours/register.ts";
+import { hideStandIns } from "./handoff/notes/turns.ts";
 import { watchWhatIsSeen } from "./handoff/record/seen.ts";
 import { Relays } from "./handoff/relay/relays.ts";
 import { describeRelay, RELAY_DESCRIPTION } from "./handoff/relay/state.ts";
@@ -24,8 +18,7 @@ import { guardLoops } from "./handoff/triggers/loop-guard.ts";
 import { registerThresholds } from "./handoff/triggers/threshold.ts";
 import { registerHandoffTool } from "./handoff/triggers/tool.ts";
 import { registerCards } from "./handoff/views/cards.ts";
-import { registerHint } from "./handoff/views/hint.ts";
-import { showProgress } from "./handoff/views/progress.ts";
+import { registerHint, showProgress } from "./handoff/views/widget.ts";
 import { versionProblem } from "./shared/pi-version.ts";
 import { reportBadSettings, watchSettings } from "./shared/settings.ts";
 import { tell } from "./shared/tell.ts";
@@ -35,15 +28,14 @@ export default function handoff(pi: ExtensionAPI): void {
 	if (problem) return void pi.on("session_start", (_event, ctx) => tell(ctx, problem, "warning"));
 	watchSettings(pi);
 	watchTrust(pi);
-	const cache = watchCache();
-	shapeRequests(pi, cache);
+	shapeRequests(pi);
 	watchWhatIsSeen(pi);
 	pi.on("session_start", (_event, ctx) => reportBadSettings(pi, ctx));
 	markOpenSessions(pi);
 
 	const authorship = new Authorship();
 	const inbox = new Inbox(pi, authorship);
-	const handoffs = new Handoffs(pi, inbox, cache, async () =>
+	const handoffs = new Handoffs(pi, inbox, async () =>
 		(await import("./handoff/destinations/in-place.ts")).inPlace(pi),
 	);
 	inbox.listen({ holder: (message) => handoffs.holderOf(message), admit: watchWaitingDraft(pi, handoffs) });
@@ -67,15 +59,8 @@ export default function handoff(pi: ExtensionAPI): void {
 	});
 	const isInRelay = (ctx: ExtensionContext): boolean => relayLine(ctx) !== undefined;
 	handoffs.join(guardLoops(pi, isInRelay));
-	handoffs.join(waitForUserShell(pi));
-	handoffs.join(prepareNeighbours(pi, isInRelay));
-	handoffs.join(watchBackground(pi));
-	handoffs.join(markNotesEffects(pi));
-	handoffs.join(carryState(pi));
+	registerNeighbours(pi, handoffs, isInRelay);
 	handoffs.join(showProgress(pi, handoffs));
-	handoffs.join(passOnSideTasks());
-	watchSideTasks(pi, handoffs);
-	markResumedAsUsed(pi);
 
 	registerCommand(pi, handoffs, {
 		name: "handoff-import",

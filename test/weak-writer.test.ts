@@ -1,6 +1,6 @@
 /** Small local models ramble, think aloud and chat. None of that may pass for notes. */
 import { expect, test } from "vitest";
-import { formOf } from "../extensions/handoff/notes/form.ts";
+import { formOf } from "../extensions/handoff/notes/templates.ts";
 import { count, extension, gate, open, scratch, started } from "./support/fixtures.ts";
 import { generateSession } from "./support/generate.ts";
 import { NOTES } from "./support/provider.ts";

@@ -6,7 +6,6 @@ import { Cancelled } from "../../shared/model/reply.ts";
 import { type Message, save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import type { Gates, Inbox } from "../inbox/inbox.ts";
-import type { CacheState } from "../notes/cache-state.ts";
 import { processSlot } from "../support/process-slot.ts";
 import { recoverThinking } from "../support/session-model.ts";
 import type { Job } from "./job.ts";
@@ -19,7 +18,6 @@ export class Handoffs {
 	readonly #pi: ExtensionAPI;
 	readonly #inbox: Inbox;
 	readonly #inPlace: () => Promise<Destination>;
-	readonly #cache: CacheState;
 	readonly #participants: Participant[] = [];
 	#job: Job | undefined;
 	#canSwitch: Promise<boolean> | undefined;
@@ -28,11 +26,10 @@ export class Handoffs {
 	#isClosed = false;
 
 	/** `inPlace` is where a handoff goes if it cannot leave. */
-	constructor(pi: ExtensionAPI, inbox: Inbox, cache: CacheState, inPlace: () => Promise<Destination>) {
+	constructor(pi: ExtensionAPI, inbox: Inbox, inPlace: () => Promise<Destination>) {
 		this.#pi = pi;
 		this.#inbox = inbox;
 		this.#inPlace = inPlace;
-		this.#cache = cache;
 		this.#job = crossing.take();
 		this.#watchSession();
 	}
@@ -64,8 +61,8 @@ export class Handoffs {
 		const canSwitch = await this.#canSwitch;
 		if (this.#isClosed) throw new Cancelled();
 		if (this.job) throw new Busy("A handoff is already in progress; /handoff --cancel stops it.");
-		const [pi, inbox, cache, participants] = [this.#pi, this.#inbox, this.#cache, this.#participants];
-		const job = planJob({ pi, inbox, cache, participants, canSwitch, here }, ctx, request);
+		const [pi, inbox, participants] = [this.#pi, this.#inbox, this.#participants];
+		const job = planJob({ pi, inbox, participants, canSwitch, here }, ctx, request);
 		this.#job = job;
 		this.#outcome = performHandoff(job, ctx);
 		return job;

@@ -11,7 +11,6 @@ import { Cancelled } from "../../shared/model/reply.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf } from "../../shared/text/text.ts";
 import type { Inbox } from "../inbox/inbox.ts";
-import type { CacheState } from "../notes/cache-state.ts";
 import { ContextSwap } from "./context-swap.ts";
 import { type Destination, type Participant, type Phase, type Plan, Refused } from "./request.ts";
 
@@ -19,7 +18,6 @@ import { type Destination, type Participant, type Phase, type Plan, Refused } fr
 export interface Home {
 	pi: ExtensionAPI;
 	inbox: Inbox;
-	cache: CacheState;
 	participants: readonly Participant[];
 	canSwitch: boolean;
 	/** Where a handoff goes if it cannot leave. */

@@ -177,7 +177,7 @@ async function writeNotes(
 	mustGoOn: typeof hasQueuedResult = () => false,
 ): Promise<Notes> {
 	const { plan, signal } = job;
-	const { pi, cache } = job.home;
+	const { pi } = job.home;
 	const { writer, destination, goalAuthor, successor } = plan;
 	const budget = recordBudget(pi, successor ?? sessionModel(ctx));
 	const ask = new Ask({ ...plan, ...destination, isUsersGoal: goalAuthor === "user", cwd: ctx.cwd, budget });
@@ -188,7 +188,6 @@ async function writeNotes(
 		job.takeOver();
 		return writeInLoop(pi, ctx, {
 			ask,
-			cache,
 			signal,
 			hasWork: plan.inFlight,
 			mustGoOn,

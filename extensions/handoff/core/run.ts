@@ -2,7 +2,7 @@
 import { isRetryableAssistantError } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { TRIGGER_MESSAGE } from "../../shared/session/stored.ts";
-import { withdraw } from "../notes/own-turn.ts";
+import { withdraw } from "../notes/turns.ts";
 
 export const COMMAND_DESCRIPTION = "Hand this session off to a fresh one, with a brief";
 /** The argument with which a job sends itself `/handoff`. */

@@ -2,14 +2,14 @@
  * Copies other extensions' state into a successor. A compaction keeps the session and so that state; most extensions
  * read theirs from the log when a session starts: from custom entries, or from the details of their tool's results.
  */
+import { isDeepStrictEqual } from "node:util";
 import type { ToolResultMessage } from "@earendil-works/pi-ai";
-import type { CustomEntry, ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
-import type { Arrival } from "../../shared/session/stored.ts";
+import type { CustomEntry, ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { type Arrival, allOf, save } from "../../shared/session/stored.ts";
 import { readSettings, type Settings } from "../../shared/settings.ts";
 import { sum } from "../../shared/text/text.ts";
-import type { Participant, Successor } from "../core/request.ts";
-import { stateBeforeNotes } from "./before-notes.ts";
-import { othersTools, watchUsualTools } from "./tools.ts";
+import type { Plan, Successor } from "../core/request.ts";
+import { othersTools, usualTools } from "./tools.ts";
 
 type Rules = NonNullable<Settings["carry"]>;
 
@@ -32,17 +32,28 @@ interface Kind<T> {
 	copied: T[];
 }
 
-export function carryState(pi: ExtensionAPI): Participant {
-	const usualTools = watchUsualTools(pi);
-	return {
-		beforeDelivery({ destination }, ctx) {
-			const rules = readSettings(pi).carry ?? {};
-			const [tools, usual] = [othersTools(pi), usualTools(ctx)];
-			return (successor) => {
-				const carried = carry(successor, rules, tools, destination.cwd !== undefined);
-				return { ...carried, turnedOff: carried.setup?.toolsOff?.filter((name) => usual.includes(name)) };
-			};
-		},
+/** What the handoff has to have noted before this file was loaded. */
+export interface Watched {
+	toolsAtStart: string[];
+	/** The length of the log when the notes were begun. */
+	beforeNotes: number;
+}
+
+/** Returns the function that fills the successor, by when the parent has shut down. */
+export function carryState(
+	pi: ExtensionAPI,
+	ctx: ExtensionContext,
+	plan: Plan,
+	watched: Watched,
+): (successor: Successor) => Partial<Arrival> {
+	// The mark is saved, so that it also holds for a handoff that is resumed or started over.
+	const ids = plan.writer === "agent" ? effectsIn(ctx.sessionManager.getEntries().slice(watched.beforeNotes)) : [];
+	if (ids.length > 0) save(pi, "handoff-notes-effects", { ids });
+	const rules = readSettings(pi).carry ?? {};
+	const [tools, usual] = [othersTools(pi), usualTools(pi, ctx, watched.toolsAtStart)];
+	return (successor) => {
+		const carried = carry(successor, rules, tools, plan.destination.cwd !== undefined);
+		return { ...carried, turnedOff: carried.setup?.toolsOff?.filter((name) => usual.includes(name)) };
 	};
 }
 
@@ -93,6 +104,38 @@ function kindsOfEntries(session: Successor["parent"], usersRules: Rules): Kind<C
 		all,
 		copied: byRule(rules, name, all) ?? [all, all.slice(-1)].find(canTravel) ?? [],
 	}));
+}
+
+/** What was saved while a reply was on its way has another cause, such as a command that the user typed. */
+function effectsIn(entries: SessionEntry[]): string[] {
+	let effects: CustomEntry[] = [];
+	for (const entry of entries) {
+		if (isOthersState(entry)) effects.push(entry);
+		if (entry.type !== "message" || entry.message.role !== "assistant") continue;
+		effects = effects.filter(({ timestamp }) => Date.parse(timestamp) <= entry.message.timestamp);
+	}
+	return effects.map(({ id }) => id);
+}
+
+/**
+ * To other extensions the turn for the notes is the user's next prompt, and some then drop a plan that was ready. So a
+ * successor gets their entries as they stood before that turn, unless the user has gone on in this session since.
+ */
+function stateBeforeNotes(branch: SessionEntry[]): CustomEntry[] {
+	const lastPrompt = branch.findLastIndex((entry) => entry.type === "message" && entry.message.role === "user");
+	const effects = new Set(allOf("handoff-notes-effects", branch.slice(lastPrompt + 1)).flatMap(({ ids }) => ids));
+	const latest = new Map<string, CustomEntry>();
+	return branch.filter(isOthersState).filter((entry) => {
+		const previous = latest.get(entry.customType);
+		latest.set(entry.customType, entry);
+		// Many extensions save their state once more when the session shuts down.
+		if (previous && effects.has(previous.id) && isDeepStrictEqual(previous.data, entry.data)) effects.add(entry.id);
+		return !effects.has(entry.id);
+	});
+}
+
+function isOthersState(entry: SessionEntry): entry is CustomEntry {
+	return entry.type === "custom" && !entry.customType.startsWith("handoff-");
 }
 
 /** Nothing tells a tool's state from what it merely displays, so results are copied only by a rule. */

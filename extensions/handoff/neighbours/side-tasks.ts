@@ -3,7 +3,7 @@
 import { existsSync, statSync, utimesSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
-import { branchOf, readSession } from "../../shared/session/file.ts";
+import { loadNow } from "../../shared/lazy.ts";
 import { locate } from "../../shared/session/link.ts";
 import { stepsOfEntries } from "../../shared/session/steps.ts";
 import { allOf, checked, FORMAT_VERSION, openingOf, type Stored, save } from "../../shared/session/stored.ts";
@@ -85,6 +85,7 @@ export function watchSideTasks(pi: ExtensionAPI, handoffs: Handoffs): void {
 		// A successor is linked before it has a file.
 		const files = [...hops, ...allOf("handoff-link", outlineOf(latest) ?? []).map((link) => link.path)];
 		seen.set(id, { files, sizes: sizesOf(files) });
+		const { branchOf, readSession } = await loadNow(() => import("../../shared/session/file.ts"));
 		const session = await readSession(latest);
 		const step = stepsOfEntries(branchOf(session)).findLast(({ kind }) => kind !== "extension" && kind !== "summary");
 		return step?.kind === "agent" && step.isClosing ? session.ref.id : undefined;
@@ -107,7 +108,12 @@ export function watchSideTasks(pi: ExtensionAPI, handoffs: Handoffs): void {
 				announce(pi, ctx, { ...task, state: "answered", sessionId });
 		}
 	}
-	pi.on("session_start", (_event, ctx) => look(ctx));
+	pi.on("session_start", ({ reason }, ctx) => {
+		// Opening a side session writes to it. After a look at one and `--back`, `pi --continue` must open the parent.
+		const file = ctx.sessionManager.getSessionFile();
+		if (reason === "resume" && file && openSideTasks(ctx).length > 0) utimesSync(file, new Date(), new Date());
+		return look(ctx);
+	});
 	pi.on("session_shutdown", () => clearTimeout(timer));
 	pi.on("agent_settled", (_event, ctx) => look(ctx));
 	handoffs.join({ onProgress: (_progress, ctx) => lookSoon(ctx) });
@@ -116,14 +122,6 @@ export function watchSideTasks(pi: ExtensionAPI, handoffs: Handoffs): void {
 	pi.registerEntryRenderer(SIDE_TASK, ({ data }, _options, theme) => {
 		const task = checked(SIDE_TASK, data);
 		return task?.sessionId ? new Text(theme.fg("accent", noticeOf(task)), 1, 0) : undefined;
-	});
-}
-
-/** Opening a side session writes to it. After a look at one and `--back`, `pi --continue` must open the parent. */
-export function markResumedAsUsed(pi: ExtensionAPI): void {
-	pi.on("session_start", ({ reason }, ctx) => {
-		const file = ctx.sessionManager.getSessionFile();
-		if (reason === "resume" && file && openSideTasks(ctx).length > 0) utimesSync(file, new Date(), new Date());
 	});
 }
 

@@ -9,17 +9,11 @@ import { tell } from "../../shared/tell.ts";
 const OWN_TOOLS = ["handoff", "session_query"];
 const PI_DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
 
-/** Returns a function that lists the tools which would be on without any mode. */
-export function watchUsualTools(pi: ExtensionAPI): (ctx: ExtensionContext) => string[] {
-	let atStart: string[] = [];
-	pi.on("session_start", () => {
-		atStart = pi.getActiveTools();
-	});
-	return (ctx) => {
-		// A mode that is loaded before this extension has turned its tools off by `session_start`.
-		const defaults = pi.getSettings().defaultTools ? [] : PI_DEFAULT_TOOLS;
-		return [...atStart, ...defaults, ...OWN_TOOLS, ...offOnArrival(ctx)];
-	};
+/** The tools that would be on without any mode. */
+export function usualTools(pi: ExtensionAPI, ctx: ExtensionContext, atStart: string[]): string[] {
+	// A mode that is loaded before this extension has turned its tools off by `session_start`.
+	const defaults = pi.getSettings().defaultTools ? [] : PI_DEFAULT_TOOLS;
+	return [...atStart, ...defaults, ...OWN_TOOLS, ...offOnArrival(ctx)];
 }
 
 export function turnToolsOn(pi: ExtensionAPI, ctx: ExtensionContext): void {

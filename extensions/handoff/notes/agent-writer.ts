@@ -12,7 +12,7 @@ import { type AgentMessage, stepsOfMessages } from "../../shared/session/steps.t
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { noteRequest } from "../record/seen.ts";
 import { type Ask, TRANSCRIPT_READER } from "./ask.ts";
-import { type CacheState, keepsCacheAcrossLevels } from "./cache-state.ts";
+import { extendsLastRequest, keepsCacheAcrossLevels, seemsWarm } from "./cache-state.ts";
 import { condensedBudget } from "./condense.ts";
 import { askAsResult, askAsUser } from "./outgoing.ts";
 import { standaloneRequest, startOwnTurn } from "./own-turn.ts";
@@ -24,7 +24,6 @@ const MOST_ROUNDS = 5;
 
 export interface InLoopOrder {
 	ask: Ask;
-	cache: CacheState;
 	signal: AbortSignal;
 	/** The run has work of its own, which goes on if the notes fail. */
 	hasWork: boolean;
@@ -37,7 +36,7 @@ export interface InLoopOrder {
 }
 
 export function writeInLoop(pi: ExtensionAPI, ctx: ExtensionContext, order: InLoopOrder): Promise<Reply> {
-	const { ask, cache, signal, onFailing, onCancelled } = order;
+	const { ask, signal, onFailing, onCancelled } = order;
 	const { model } = sessionModel(ctx);
 	const { promise, resolve, reject } = Promise.withResolvers<Reply>();
 	/** Once the thinking level has been lowered for a cold cache, the cache is lost whatever comes to light later. */
@@ -45,9 +44,9 @@ export function writeInLoop(pi: ExtensionAPI, ctx: ExtensionContext, order: InLo
 	/** The last request had the whole context, in which a provider may refuse something, such as an image. */
 	let isWhole = false;
 
-	function level(isRetry: boolean, hasNewPrompt: boolean): ModelThinkingLevel | undefined {
+	function level({ isRetry }: Attempts, hasNewPrompt: boolean): ModelThinkingLevel | undefined {
 		const levels = getSupportedThinkingLevels(model);
-		isCold ||= isRetry || hasNewPrompt || !cache.seemsWarm(ctx, model) || !fitsWindow(pi, ctx, model, 0);
+		isCold ||= isRetry || hasNewPrompt || !seemsWarm(pi, ctx, model) || !fitsWindow(pi, ctx, model, 0);
 		if (isCold) return levels[0];
 		// Turning thinking off altogether would lose even such a model's cache.
 		const canLower = keepsCacheAcrossLevels(model) && pi.getThinkingLevel() !== "off";
@@ -60,7 +59,7 @@ export function writeInLoop(pi: ExtensionAPI, ctx: ExtensionContext, order: InLo
 		noteRequest(pi, messages);
 		const steps = stepsOfMessages(messages);
 		const size = messages.reduce((sum, message) => sum + estimateTokens(message), 0);
-		const isWarm = !isCold && cache.seemsWarm(ctx, model) && cache.extendsLastRequest(messages);
+		const isWarm = !isCold && seemsWarm(pi, ctx, model) && extendsLastRequest(pi, messages);
 		const context = Math.max(size, ctx.getContextUsage()?.tokens ?? 0);
 		const budget = condensedBudget(model, context);
 		isWhole = !isRetry && (isWarm || context <= budget) && fitsWindow(pi, ctx, model, size);
@@ -73,10 +72,10 @@ export function writeInLoop(pi: ExtensionAPI, ctx: ExtensionContext, order: InLo
 			material: ctx.isIdle() ? maskAndStripEscapes(ask.goal) : undefined,
 			form: ask.form,
 			hasFallback: () => isWhole,
-			level: ({ isRetry }, hasNewPrompt) => level(isRetry, hasNewPrompt),
+			level,
 			request,
 			onFailing,
-			onEnd(outcome, _ctx, boundary) {
+			onEnd(outcome, boundary) {
 				if (!(outcome instanceof Error) && boundary && round < MOST_ROUNDS && order.mustGoOn(boundary)) {
 					write(round + 1, spent + outcome.cost);
 					return { continue: true };

@@ -8,7 +8,7 @@ import { type Item, itemsOf } from "../record/items.ts";
 import { MATERIAL_SHARE } from "../record/material.ts";
 import { type Choice, listOf, splitReply } from "../record/picks.ts";
 import { condense, wholeTranscript } from "./condense.ts";
-import { formOf } from "./form.ts";
+import { formOf } from "./templates.ts";
 
 const GOAL_TOKENS = 1000;
 /** The list's share of the record's budget, and of a condensed request, whose writer learns of most calls only there. */

@@ -4,10 +4,11 @@
  */
 import { isDeepStrictEqual } from "node:util";
 import { type Api, type AssistantMessage, getPromptCacheTtlMs, type Model } from "@earendil-works/pi-ai";
-import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { isLocal } from "../../shared/model/models.ts";
 import type { AgentMessage } from "../../shared/session/steps.ts";
 import { withoutLeftovers } from "./outgoing.ts";
+import { lastRequests } from "./turns.ts";
 
 const MINUTE_MS = 60_000;
 const ASSUMED_TTL_MS = 5 * MINUTE_MS;
@@ -18,35 +19,20 @@ const LOCAL_TTL_MS = 60 * MINUTE_MS;
 /** A reply that found less of its prompt in the cache, and reports no write, says nothing about the rest. */
 const LEAST_CACHED_SHARE = 0.5;
 
-export interface CacheState {
-	/** Told of each ordinary request. */
-	noteRequest: (messages: AgentMessage[], ctx: ExtensionContext) => void;
-	/** What can be told before the next request is built. */
-	seemsWarm: (ctx: ExtensionContext, selected: Model<Api>) => boolean;
-	/** False if a hook has changed something that the last request held, as a mode does when it ends. */
-	extendsLastRequest: (messages: AgentMessage[]) => boolean;
+/** What can be told before the next request is built. */
+export function seemsWarm(pi: ExtensionAPI, ctx: ExtensionContext, selected: Model<Api>): boolean {
+	const last = lastRequests.get(pi);
+	// Other extensions' changes to the prompt show only during a run.
+	if (last && ctx.signal && last.prompt !== ctx.getSystemPrompt()) return false;
+	return logSaysWarm(ctx, selected, last !== undefined);
 }
 
-export function watchCache(): CacheState {
-	/** Unknown in a session that was just resumed. */
-	let last: { messages: AgentMessage[]; prompt: string } | undefined;
-	return {
-		noteRequest(messages, ctx) {
-			last = { messages, prompt: ctx.getSystemPrompt() };
-		},
-		// Other extensions' changes to the prompt show only during a run.
-		seemsWarm: (ctx, selected) =>
-			(!last || !ctx.signal || last.prompt === ctx.getSystemPrompt()) && logSaysWarm(ctx, selected, last !== undefined),
-		extendsLastRequest: (messages) =>
-			withoutLeftovers(last?.messages ?? []).every((message, at) =>
-				isDeepStrictEqual(sentPartOf(message), sentPartOf(messages[at])),
-			),
-	};
-}
-
-/** Hooks that add a message to each request give it a new timestamp each time. */
-function sentPartOf(message: AgentMessage | undefined): object {
-	return { ...message, timestamp: 0 };
+/** False if a hook has changed something that the last request held, as a mode does when it ends. */
+export function extendsLastRequest(pi: ExtensionAPI, messages: AgentMessage[]): boolean {
+	// Hooks that add a message to each request give it a new timestamp each time.
+	return withoutLeftovers(lastRequests.get(pi)?.messages ?? []).every((message, at) =>
+		isDeepStrictEqual({ ...message, timestamp: 0 }, { ...messages[at], timestamp: 0 }),
+	);
 }
 
 export function keepsCacheAcrossLevels({ compat }: Model<Api>): boolean {

@@ -4,7 +4,7 @@ import { convertToLlm } from "@earendil-works/pi-coding-agent";
 import type { AgentMessage } from "../../shared/session/steps.ts";
 import { TRIGGER_MESSAGE } from "../../shared/session/stored.ts";
 import { paragraphs, tagged } from "../../shared/text/text.ts";
-import { isStandIn } from "./stand-in.ts";
+import { isStandIn } from "./turns.ts";
 
 const BRIDGE = "I have read these results.";
 /** Mistral's templates want an id of nine letters and digits. */

@@ -19,7 +19,7 @@ import type { AgentMessage } from "../../shared/session/steps.ts";
 import { TRIGGER_MESSAGE } from "../../shared/session/stored.ts";
 import { lowerThinking } from "../support/session-model.ts";
 import { alternateRoles, isTrigger, withoutLeftovers } from "./outgoing.ts";
-import { standIn } from "./stand-in.ts";
+import { ownTurns, standIn, withdraw } from "./turns.ts";
 
 export interface OwnTurn {
 	/**
@@ -40,13 +40,9 @@ export interface OwnTurn {
 	 * Called once. At a `boundary` it may return more entries, and whether the run continues; it may also start another
 	 * turn. There is none if the run ended between two requests, `request` gave up, or a later turn displaced this one.
 	 */
-	onEnd: (outcome: Reply | Error, ctx: ExtensionContext, boundary?: BoundaryState) => Ending | Promise<Ending>;
+	onEnd: (outcome: Reply | Error, boundary?: BoundaryState) => Ending | Promise<Ending>;
 }
 type Ending = BoundaryResult | undefined;
-
-export function withdraw(targetId: string): SessionBoundaryDraft {
-	return { type: "context_edit", targetId, replacement: null };
-}
 
 /** A whole request that stands apart from the session's prompt and tools. */
 export function standaloneRequest(system: string, text: string): AgentMessage[] {
@@ -54,13 +50,6 @@ export function standaloneRequest(system: string, text: string): AgentMessage[] 
 		{ role: "system", content: system, timestamp: Date.now() },
 		{ role: "user", content: [{ type: "text", text }], timestamp: Date.now() },
 	];
-}
-
-/** The turn under way, as the function that ends it. An automatic handoff may take the place of an import's. */
-const underWay = new WeakMap<ExtensionAPI, () => void>();
-
-export function isOwnTurnUnderWay(pi: ExtensionAPI): boolean {
-	return underWay.has(pi);
 }
 
 /** The name of the limit on output, as each provider spells it. */
@@ -77,8 +66,8 @@ function limitOutput(payload: unknown, most: number): void {
 
 /** Takes the next request of the run that is going, or else starts a run. Aborting that run cancels the turn. */
 export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnTurn): void {
-	underWay.get(pi)?.();
-	underWay.set(pi, () => void end(new Error("a handoff took the turn")));
+	ownTurns.get(pi)?.();
+	ownTurns.set(pi, () => void end(new Error("a handoff took the turn")));
 	const trigger = {
 		customType: TRIGGER_MESSAGE,
 		content: turn.material ?? "(A handoff was started here.)",
@@ -118,13 +107,13 @@ export function startOwnTurn(pi: ExtensionAPI, ctx: ExtensionContext, turn: OwnT
 		if (hasEnded) return undefined;
 		hasEnded = true;
 		for (const off of hooks) off();
-		underWay.delete(pi);
+		ownTurns.delete(pi);
 		releaseThinking();
 		const triggers = ctx.sessionManager
 			.getBranch()
 			.slice(firstEntry)
 			.filter((entry) => entry.type === "custom_message" && entry.customType === TRIGGER_MESSAGE);
-		const ending = await turn.onEnd(outcome, ctx, boundary);
+		const ending = await turn.onEnd(outcome, boundary);
 		const withdrawn = [...reply, ...triggers.map(({ id }) => withdraw(id))];
 		return { ...ending, entries: [...(boundary?.entries ?? []), ...withdrawn, ...(ending?.entries ?? [])] };
 	}

@@ -16,7 +16,7 @@ import type { Handoffs } from "../core/handoffs.ts";
 import { abortRun, isInEditor, runEmpty } from "../core/run.ts";
 import type { Gates } from "../inbox/inbox.ts";
 import { saveInClosedSession } from "../inbox/log.ts";
-import { isOwnTurnUnderWay } from "../notes/own-turn.ts";
+import { isOwnTurnUnderWay } from "../notes/turns.ts";
 import { isModelOnCommandLine, switchModel } from "../support/session-model.ts";
 
 const KEPT = "Another extension sent a message. The agent will read it together with the draft.";

@@ -4,15 +4,14 @@ import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import type { AgentMessage } from "../../shared/session/steps.ts";
 import { tell } from "../../shared/tell.ts";
-import type { CacheState } from "../notes/cache-state.ts";
 import { alternateRoles, isOurs, withoutLeftovers } from "../notes/outgoing.ts";
-import { isOwnTurnUnderWay, withdraw } from "../notes/own-turn.ts";
+import { isOwnTurnUnderWay, lastRequests, withdraw } from "../notes/turns.ts";
 import { noteRequest } from "../record/seen.ts";
 import { messagesWithoutStruck, summaryWithoutStruck } from "../record/struck.ts";
 
 const LEFT_OUT = { type: "text", text: "(An image is left out here, because the provider refused it.)" } as const;
 
-export function shapeRequests(pi: ExtensionAPI, cache: CacheState): void {
+export function shapeRequests(pi: ExtensionAPI): void {
 	/** The data of images that are left out. */
 	const refused = new Set<string>();
 	/** The images of the last request, if it held a brief. */
@@ -25,7 +24,7 @@ export function shapeRequests(pi: ExtensionAPI, cache: CacheState): void {
 		noteRequest(pi, seen);
 		// Such a turn makes its own request from these messages.
 		if (isOwnTurnUnderWay(pi)) return { messages: seen };
-		cache.noteRequest(seen, ctx);
+		lastRequests.set(pi, { messages: seen, prompt: ctx.getSystemPrompt() });
 		const kept = withoutLeftovers(seen);
 		const messages = refused.size > 0 ? kept.map((message) => withoutImages(message, refused)) : kept;
 		sent = messages.some(isOurs) ? messages.flatMap(imagesOf) : [];

@@ -1,15 +1,28 @@
-/**
- * What takes the place of a writer's reply in the log. Other extensions act on the last reply, as for a commit message,
- * and do not see that ours was withdrawn. So it repeats the reply that they would have got without the writer's turn.
- */
+/** The part of a turn of our own (`own-turn.ts`) that has to be there from pi's start. The rest loads with a handoff. */
 import { type AssistantMessage, contentText } from "@earendil-works/pi-ai";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, SessionBoundaryDraft } from "@earendil-works/pi-coding-agent";
 import type { AgentMessage } from "../../shared/session/steps.ts";
 
+/** The turn under way, as the function that ends it. An automatic handoff may take the place of an import's. */
+export const ownTurns = new WeakMap<ExtensionAPI, () => void>();
+/** The last request that was not ours, by which the cache is judged. Unknown in a session that was just resumed. */
+export const lastRequests = new WeakMap<ExtensionAPI, { messages: AgentMessage[]; prompt: string }>();
 /** The text of the stand-in that the terminal is about to draw. */
 const undrawn = new WeakMap<ExtensionAPI, string>();
 
-/** Without its calls, a reply can run no tool. pi would answer one that was cut off with a compaction. */
+export function isOwnTurnUnderWay(pi: ExtensionAPI): boolean {
+	return ownTurns.has(pi);
+}
+
+export function withdraw(targetId: string): SessionBoundaryDraft {
+	return { type: "context_edit", targetId, replacement: null };
+}
+
+/**
+ * What takes the place of a writer's reply in the log. Other extensions act on the last reply, as for a commit message,
+ * and do not see that ours was withdrawn. So it repeats the reply that they would have got without the writer's turn.
+ * Without its calls, it can run no tool.
+ */
 export function standIn(
 	pi: ExtensionAPI,
 	ctx: ExtensionContext,
@@ -21,6 +34,7 @@ export function standIn(
 		.at(-1);
 	const text = contentText(last?.content ?? "");
 	undrawn.set(pi, text.trim());
+	// pi would answer a reply that was cut off with a compaction.
 	const stopReason = reply.stopReason === "error" || reply.stopReason === "aborted" ? reply.stopReason : "stop";
 	return { ...reply, content: text ? [{ type: "text", text }] : [], stopReason, handoffStandIn: true };
 }
