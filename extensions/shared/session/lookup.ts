@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { type ExtensionContext, getAgentDir, type SessionInfo, SessionManager } from "@earendil-works/pi-coding-agent";
+import { type ExtensionContext, getAgentDir, SessionManager } from "@earendil-works/pi-coding-agent";
 import { maskAndStripEscapes } from "../text/mask.ts";
 import { didYouMean } from "../text/suggest.ts";
 import { oneLine } from "../text/text.ts";
@@ -23,21 +23,10 @@ interface Listed {
 	modified: number;
 }
 
-type Loader = (onProgress?: Parameters<typeof SessionManager.list>[2], signal?: AbortSignal) => Promise<SessionInfo[]>;
-
 /** The session folder, if the user chose one. It then holds the sessions of every project. */
 export function customSessionDir({ sessionManager }: ExtensionContext): string | undefined {
 	const folder = sessionManager.getSessionDir();
 	return folder && dirname(folder) !== join(getAgentDir(), "sessions") ? folder : undefined;
-}
-
-/** The two scopes of pi's own picker. */
-export function sessionLoaders(ctx: ExtensionContext): [project: Loader, all: Loader] {
-	const folder = ctx.sessionManager.getSessionDir() || undefined;
-	return [
-		(onProgress, signal) => SessionManager.list(ctx.cwd, folder, onProgress, signal),
-		(onProgress, signal) => SessionManager.listAll(customSessionDir(ctx), onProgress, signal),
-	];
 }
 
 /** Newest first. pi's folder for a project also holds its sessions from before a move, and those of `/a-b` beside `/a/b`. */
@@ -46,10 +35,6 @@ export async function projectSessions(ctx: ExtensionContext, signal?: AbortSigna
 	const sessions = await listSessions(pathsIn(folder), signal, false);
 	const isOurs = ({ cwd }: Listed): boolean => cwd === ctx.cwd || !(customSessionDir(ctx) || existsSync(cwd));
 	return sessions.filter(isOurs).sort((a, b) => b.modified - a.modified);
-}
-
-export function titleOf(session: Pick<SessionInfo, "name" | "firstMessage">): string {
-	return oneLine(maskAndStripEscapes(session.name ?? session.firstMessage), 15);
 }
 
 export function absolutePath(path: string, cwd: string): string {

@@ -11,15 +11,6 @@ export function likeness(first: Set<string>, second: Set<string>): number {
 	return (shared / first.size + shared / second.size) / 2;
 }
 
-/** The same but for one letter that is missing, extra, wrong or out of place. */
-export function isOneSlipFrom(name: string, typed: string): boolean {
-	const shortened = (word: string): string[] => [
-		word,
-		...[...word].map((_, at) => word.slice(0, at) + word.slice(at + 1)),
-	];
-	return shortened(name).some((form) => shortened(typed.toLowerCase()).includes(form));
-}
-
 /** A sentence to append to an error, or nothing. */
 export function didYouMean(typed: string, names: string[]): string {
 	const wanted = pairsOf(typed);
