@@ -6,7 +6,9 @@ import { termsOf } from "../extensions/session-query/terms.ts";
 
 async function scores(texts, query) {
 	const found = await findTerms(termsOf(query), texts);
-	return texts.map((_, at) => found.reduce((total, matches) => total + (matches.get(at) ?? 0), 0));
+	return texts.map((_, at) =>
+		found.reduce((total, matches) => total + (matches.find((match) => match.at === at)?.strength ?? 0), 0),
+	);
 }
 
 describe("the ranker", () => {

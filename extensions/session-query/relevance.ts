@@ -28,23 +28,22 @@ export async function scorePassages(
 	const texts = passages.map(({ text }) => text);
 	const items = passages.map(({ item }) => item);
 	const log = [...items.keys()];
-	const conversation = log.filter((at) => items[at]?.kind === "user" || items[at]?.kind === "agent");
-	const lastPassages = new Map(items.map((item, at) => [item, at]));
+	const isConversation = (at: number): boolean => items[at]?.kind === "user" || items[at]?.kind === "agent";
+	const conversation = log.filter(isConversation);
 	const scores = new Float32Array(passages.length);
 	let wholeWeight = 0;
 	for (const matches of await findTerms(termsOf(question), texts, signal)) {
 		const weight =
-			CONVERSATION_SHARE * rarity(conversation.filter((at) => matches.has(at)).length, conversation.length) +
-			(1 - CONVERSATION_SHARE) * rarity(matches.size, log.length);
+			CONVERSATION_SHARE * rarity(matches.filter(({ at }) => isConversation(at)).length, conversation.length) +
+			(1 - CONVERSATION_SHARE) * rarity(matches.length, log.length);
 		wholeWeight += weight;
-		if (matches.size === 0) continue;
+		if (matches.length === 0) continue;
 		const own = new Float32Array(passages.length);
 		const near = new Float32Array(passages.length);
-		for (const [at, strength] of matches) {
-			const item = items[at];
+		for (const { at, strength } of matches) {
 			own[at] = strength * weight;
 			// The end of a command's output says how it went.
-			if (item?.isCommand && item !== items[at - 1]) raise(near, lastPassages.get(item) ?? at, strength * weight);
+			if (items[at]?.isCommand && passages[at]?.start === 0) raise(near, lastOfItem(items, at), strength * weight);
 		}
 		spread(own, near, log, FADE.log);
 		// A request and its reply are neighbours, however many tool calls lie between them.
@@ -61,6 +60,12 @@ export async function scorePassages(
 /** BM25's weight for a term that `holders` of `total` passages hold: near 0 for all, about 7 for one in a thousand. */
 function rarity(holders: number, total: number): number {
 	return Math.log(1 + (total - holders + 0.5) / (holders + 0.5));
+}
+
+function lastOfItem(items: Item[], first: number): number {
+	let last = first;
+	while (items[last + 1] === items[first]) last++;
+	return last;
 }
 
 function sourceWeightOf({ kind, failed, isCommand }: Item): number {

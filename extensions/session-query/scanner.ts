@@ -9,15 +9,18 @@ const ASCII = 128;
 /** Even a pause that is not due costs a good part of a text's scan. */
 const TEXTS_PER_PAUSE = 64;
 
-/** The texts that hold a term, by position, each with the strength of its best form. */
-export type Matches = Map<number, number>;
+/** The position of a text that holds a term, and the strength of its best form there. */
+interface Match {
+	at: number;
+	strength: number;
+}
 
 interface Branch {
 	children: Map<string, Branch>;
 	/** Where a character of the text leads, by its code, so that each is folded once and the text never is. */
 	byCode: (Branch | null)[];
 	/** The forms that end here, each with the matches of its term. */
-	ends: { form: Form; matches: Matches }[];
+	ends: { form: Form; matches: Match[] }[];
 }
 
 const newBranch = (): Branch => ({ children: new Map(), byCode: [], ends: [] });
@@ -66,10 +69,10 @@ function deadEndsOf(root: Branch): Uint8Array {
 }
 
 /** The matches of each of `terms`, which come from `termsOf`. */
-export async function findTerms(terms: string[], texts: string[], signal?: AbortSignal): Promise<Matches[]> {
+export async function findTerms(terms: string[], texts: string[], signal?: AbortSignal): Promise<Match[][]> {
 	const root = newBranch();
 	const found = terms.map((term) => {
-		const matches: Matches = new Map();
+		const matches: Match[] = [];
 		for (const form of formsOf(term)) branchFor(root, form.text).ends.push({ form, matches });
 		return matches;
 	});
@@ -97,11 +100,14 @@ function walk(root: Branch, text: string, start: number, position: number): void
 	for (let at = start; at < text.length; at++) {
 		branch = follow(branch, text.charCodeAt(at));
 		if (!branch) return;
+		if (branch.ends.length === 0) continue;
 		for (const { form, matches } of branch.ends) {
-			if (form.strength <= (matches.get(position) ?? 0)) continue;
 			const fits =
 				form.rest === "anything" || isBoundary(text, at + 1) || (form.rest === "an ending" && isEnding(text, at + 1));
-			if (fits) matches.set(position, form.strength);
+			if (!fits) continue;
+			const last = matches.at(-1);
+			if (last?.at === position) last.strength = Math.max(last.strength, form.strength);
+			else matches.push({ at: position, strength: form.strength });
 		}
 	}
 }
