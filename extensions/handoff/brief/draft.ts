@@ -10,8 +10,7 @@ import {
 	PARENT_LABEL,
 } from "../../shared/session/stored.ts";
 import { quote } from "../../shared/text/quote.ts";
-import { paragraphs, plain } from "../../shared/text/text.ts";
-import { fitMessages } from "./open-messages.ts";
+import { clip, paragraphs, plain, tokens } from "../../shared/text/text.ts";
 
 export const DEFAULT_GOAL = "Continue the current work";
 const MESSAGES_HEADING = "## Messages not answered yet";
@@ -60,4 +59,22 @@ export function imageMessage(images: Message["images"]): CustomMessage {
 export function extensionInput(message: Message): CustomMessage {
 	const text = { type: "text", text: labelled(message) } as const;
 	return { customType: "handoff-extension-input", content: [text, ...message.images], display: true };
+}
+
+/** Shortens the longest messages until all fit, and says where the rest of each is. */
+export function fitMessages<T extends Message>(messages: T[], room: number): T[] {
+	const sizes = messages.map(({ text }) => tokens(text)).sort((a, b) => a - b);
+	let left = room;
+	let limit = room;
+	for (const [at, size] of sizes.entries()) {
+		limit = left / (sizes.length - at);
+		if (size > limit) break;
+		left -= size;
+	}
+	return messages.map((message) => {
+		if (tokens(message.text) <= limit) return message;
+		const way = message.reference ? `around "${message.reference}" opens it` : "searches it";
+		const note = `[This message was too long for the window. It is whole in the parent session: session_query ${way}.]`;
+		return { ...message, text: `${clip(message.text, limit)}\n${note}` };
+	});
 }

@@ -3,7 +3,6 @@ import type { Api, Model } from "@earendil-works/pi-ai";
 import type { CustomMessageEntry, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type Step, stepsOfEntries, USER_SHELL } from "../../shared/session/steps.ts";
 import { allOf, dataOf, type Message, RELAY_NOTICE_MESSAGE } from "../../shared/session/stored.ts";
-import { clip, tokens } from "../../shared/text/text.ts";
 
 /** The rest of a window is for the prompt, the record and the reply. */
 const ROOM = { share: 0.6, less: 5000, least: 500 };
@@ -53,22 +52,4 @@ function isAnswer(step: Step): boolean {
 /** The tokens that open messages may take in a successor's first request. */
 export function roomForMessages({ contextWindow }: Model<Api>): number {
 	return contextWindow > 0 ? Math.max(ROOM.least, contextWindow * ROOM.share - ROOM.less) : Number.MAX_SAFE_INTEGER;
-}
-
-/** Shortens the longest messages until all fit, and says where the rest of each is. */
-export function fitMessages<T extends Message>(messages: T[], room: number): T[] {
-	const sizes = messages.map(({ text }) => tokens(text)).sort((a, b) => a - b);
-	let left = room;
-	let limit = room;
-	for (const [at, size] of sizes.entries()) {
-		limit = left / (sizes.length - at);
-		if (size > limit) break;
-		left -= size;
-	}
-	return messages.map((message) => {
-		if (tokens(message.text) <= limit) return message;
-		const way = message.reference ? `around "${message.reference}" opens it` : "searches it";
-		const note = `[This message was too long for the window. It is whole in the parent session: session_query ${way}.]`;
-		return { ...message, text: `${clip(message.text, limit)}\n${note}` };
-	});
 }

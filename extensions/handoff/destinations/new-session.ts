@@ -11,9 +11,9 @@ import { type Message, RECORD_MESSAGE, save } from "../../shared/session/stored.
 import { tell } from "../../shared/tell.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { messageOf, tokens } from "../../shared/text/text.ts";
-import { composeArrival, imageMessage } from "../brief/draft.ts";
+import { composeArrival, fitMessages, imageMessage } from "../brief/draft.ts";
 import { nameOfSuccessor } from "../brief/journal.ts";
-import { fitMessages, openMessagesOf } from "../brief/open-messages.ts";
+import { openMessagesOf } from "../brief/open-messages.ts";
 import type { Delivery, Destination, Successor } from "../core/request.ts";
 import { placeDraft } from "../successor/arrival.ts";
 

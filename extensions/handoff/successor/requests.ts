@@ -1,13 +1,14 @@
 /** The one hook that shapes each request: without what the user struck out, and in a form that its provider takes. */
 
 import { isContextOverflow, isRetryableAssistantError } from "@earendil-works/pi-ai";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { loadNow } from "../../shared/lazy.ts";
 import type { AgentMessage } from "../../shared/session/steps.ts";
+import { allOf } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { alternateRoles, isOurs, withoutLeftovers } from "../notes/outgoing.ts";
 import { isOwnTurnUnderWay, lastRequests, withdraw } from "../notes/turns.ts";
 import { noteRequest } from "../record/seen.ts";
-import { messagesWithoutStruck, summaryWithoutStruck } from "../record/struck.ts";
 
 const LEFT_OUT = { type: "text", text: "(An image is left out here, because the provider refused it.)" } as const;
 
@@ -19,8 +20,10 @@ export function shapeRequests(pi: ExtensionAPI): void {
 	/** Left out on trial: if the request fails without them too, they were not the cause. */
 	let suspects: string[] = [];
 
-	pi.on("context_with_system", (event, ctx) => {
-		const seen = withPromptFirst(messagesWithoutStruck(event.messages, ctx.sessionManager.getBranch()));
+	pi.on("context_with_system", async (event, ctx) => {
+		const branch = ctx.sessionManager.getBranch();
+		const struck = await loadStruck(branch);
+		const seen = withPromptFirst(struck?.messagesWithoutStruck(event.messages, branch) ?? event.messages);
 		noteRequest(pi, seen);
 		// Such a turn makes its own request from these messages.
 		if (isOwnTurnUnderWay(pi)) return { messages: seen };
@@ -32,11 +35,13 @@ export function shapeRequests(pi: ExtensionAPI): void {
 	});
 
 	// pi's compaction reads the log, and not what the hook above lets through.
-	pi.on("session_before_compact", ({ preparation, branchEntries }) => {
+	pi.on("session_before_compact", async ({ preparation, branchEntries }) => {
+		const struck = await loadStruck(branchEntries);
+		if (!struck) return;
 		const { previousSummary, messagesToSummarize, turnPrefixMessages } = preparation;
-		preparation.previousSummary = previousSummary && summaryWithoutStruck(previousSummary, branchEntries);
-		preparation.messagesToSummarize = messagesWithoutStruck(messagesToSummarize, branchEntries);
-		preparation.turnPrefixMessages = messagesWithoutStruck(turnPrefixMessages, branchEntries);
+		preparation.previousSummary = previousSummary && struck.summaryWithoutStruck(previousSummary, branchEntries);
+		preparation.messagesToSummarize = struck.messagesWithoutStruck(messagesToSummarize, branchEntries);
+		preparation.turnPrefixMessages = struck.messagesWithoutStruck(turnPrefixMessages, branchEntries);
 	});
 
 	// A compaction gets a session past an image that its provider refuses, so a brief that carries one has to as well.
@@ -57,6 +62,11 @@ export function shapeRequests(pi: ExtensionAPI): void {
 			return isLast ? { entries: [...entries, withdraw(reply.id)], continue: true } : undefined;
 		});
 	});
+}
+
+/** Most sessions have nothing struck out, and need not load the code that reads a record. */
+async function loadStruck(branch: SessionEntry[]): Promise<typeof import("../record/struck.ts") | undefined> {
+	return allOf("handoff-struck", branch).length > 0 ? loadNow(() => import("../record/struck.ts")) : undefined;
 }
 
 function imagesOf(message: AgentMessage): string[] {
