@@ -117,6 +117,14 @@ test("what one hop kept can be picked at the next, and is gone if it is not", as
 	expect([holds(second, lines("schema")), holds(second, lines("other"))]).toEqual([true, false]);
 });
 
+test("without picks, the last draft's next steps do not come back as material", async () => {
+	const { pi, world } = await open({ items: [user("Go."), reply("Ready.")] });
+	gate(world).release({ text: `## Critical Context\n${lines("decision", 12)}\n\n## Next Steps\n1. STALE` });
+	await pi.hop();
+	const { conversation } = await pi.hop("/handoff --writer none go on");
+	expect([count(conversation, "decision line 1 "), conversation.includes("STALE")]).toEqual([1, false]);
+});
+
 test("only the newest summary of a compaction counts", async () => {
 	const items = [user("Go."), compaction("e0", "OLDEST"), reply("On."), compaction("e2", "NEWEST"), reply("On.")];
 	const { conversation } = await (await open({ items })).pi.hop("/handoff --writer none go on");

@@ -57,7 +57,7 @@ describe.skipIf(!hasProgram("tmux"))("the review screen", () => {
 			await tui.sees(/, struck out/);
 		}
 		tui.keys("Escape");
-		await tui.sees(/3 parts struck out/);
+		await tui.sees(/Kept: bash cat wanted[\s\S]*3 parts struck out/);
 		const from = world.requests.length;
 		const first = await nextRequest("");
 		await tui.sees(/Done\./);

@@ -46,7 +46,9 @@ function script({ isWriter, isCompaction, last }) {
 	if (isCompaction) return { text: notes(SUMMARY_TOKENS) };
 	if (!isWriter) return { text: passage(2, 300) };
 	const items = [...last.matchAll(/^(\d+) file /gm)].map(([, number]) => number);
-	return { text: `${notes(NOTES_TOKENS)}\n\nKeep: ${items.slice(-Math.round(PICKED_TOKENS / FILE_TOKENS)).join(", ")}` };
+	return {
+		text: `${notes(NOTES_TOKENS)}\n\nKeep: ${items.slice(-Math.round(PICKED_TOKENS / FILE_TOKENS)).join(", ")}`,
+	};
 }
 
 /** Has the last run go on to its reply. pi sends no empty message, so the template sees no new one from the user. */

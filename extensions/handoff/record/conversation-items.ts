@@ -108,7 +108,7 @@ function askedThrough({ name, args, text }: ToolStep): ConversationItem[] {
  * Old next steps would look current. Their heading is that of our templates and of pi's own summaries. Lists of files
  * and sessions are carried as data, and a draft's headings alone say nothing.
  */
-function lastingPartOf(notes: string): string {
+export function lastingPartOf(notes: string): string {
 	const lines = notes
 		.replace(/^#+ Next Steps\b.*\n?(?:(?!#{1,2} ).*\n?)*/gim, "")
 		.replace(/<(read|modified)-files>[^<]*<\/\1-files>/g, "")

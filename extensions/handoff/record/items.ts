@@ -4,7 +4,7 @@ import { argumentLines, isRecord, type Step, subjectOf, type ToolStep } from "..
 import { changedBy, projectPath, readBy } from "../../shared/session/touched-files.ts";
 import { tokens } from "../../shared/text/text.ts";
 import { commandOf, labelOfCall, outputOf } from "./calls.ts";
-import { isRemark, withoutReminders } from "./conversation-items.ts";
+import { isRemark, lastingPartOf, withoutReminders } from "./conversation-items.ts";
 import { entriesIn, type Quoted, SECTIONS } from "./page.ts";
 
 /** A shorter message is in the conversation, or else not worth copying. */
@@ -105,7 +105,8 @@ function messageIn(step: Exclude<Step, ToolStep>): Quoted {
 	const skill = parseSkillBlock(step.text);
 	if (skill) return { label: "skill", subject: skill.location, text: skill.content };
 	if (step.kind === "extension") return { label: `not the user, ${step.source}`, text: step.text };
-	return { label: step.kind === "summary" ? "agent's notes" : step.kind, text: step.text };
+	if (step.kind === "summary") return { label: "agent's notes", text: lastingPartOf(step.text) };
+	return { label: step.kind, text: step.text };
 }
 
 /** The longer messages of an earlier record. They are read from its text, which redactions have reached. */

@@ -1,4 +1,5 @@
 /** What goes into a record, in the order in which it gets room. */
+import type { Facts } from "../../shared/session/facts.ts";
 import type { Step } from "../../shared/session/steps.ts";
 import { addCommands, addLastCalls } from "./calls.ts";
 import { addLastExchange, addPlansAndNotes, addReplies, addRequests, messagesOf } from "./conversation.ts";
@@ -24,8 +25,8 @@ export interface Contents extends State, Pick<MaterialSource, "files" | "referen
 	fullAt: number;
 }
 
-/** Returns the titles of the material, most useful first. */
-export function layOut(page: Page, contents: Contents): string[] {
+/** Returns what the material is, most useful first. */
+export function layOut(page: Page, contents: Contents): Facts["kept"] {
 	const { steps, facts, cwd, goal, choice, fullAt, referenceOf } = contents;
 	const conversation = messagesOf(facts.conversation);
 	const lastExchange = addLastExchange(page, conversation);
@@ -49,5 +50,5 @@ export function layOut(page: Page, contents: Contents): string[] {
 		if (entry.text && copied.has(id))
 			page.allow(1).whole({ ...entry, label: `${entry.label}, see Material`, text: "" });
 	}
-	return copies.map(({ title }) => title);
+	return copies.map(({ title, key }) => ({ title, key }));
 }

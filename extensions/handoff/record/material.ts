@@ -6,7 +6,7 @@ import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { counted, sum, tokens } from "../../shared/text/text.ts";
 import { startAndEnd } from "./cuts.ts";
 import { type Copied, type Lines, labelOfFile, nameOfLines } from "./items.ts";
-import type { Entry, Page, Quoted, ReferenceOf } from "./page.ts";
+import { type Entry, keyOf, type Page, type Quoted, type ReferenceOf } from "./page.ts";
 import { type Picked, titleOf } from "./picks.ts";
 
 /** The share of the budget that a writer is told of. Picks get a little more, since it can only estimate sizes. */
@@ -33,6 +33,7 @@ export interface MaterialSource {
 /** What was copied. `isWhole` says that nothing of the item's step was left out. */
 export interface Copy {
 	title: string;
+	key: string;
 	step: Step;
 	isWhole: boolean;
 }
@@ -59,6 +60,7 @@ export function addPicks(page: Page, picks: Picked[], source: MaterialSource): C
 	}
 	return distinct.map(({ item, lines, words }, at) => ({
 		title: titleOf(item),
+		key: keyOf(entries[at] as Entry),
 		step: item.step,
 		isWhole: !lines && !words && !tooLarge.includes(entries[at] as Entry),
 	}));
@@ -75,7 +77,8 @@ export function addNewest(page: Page, items: Copied[], source: MaterialSource, s
 		const isWhole = room.whole(entry);
 		if (entry.section !== "material") continue;
 		const most = Math.max(room.left * UNPICKED_CUT_SHARE, LEAST_USEFUL_TOKENS);
-		if (isWhole || room.upTo(entry, most)) copies.push({ title: titleOf(item), step: item.step, isWhole });
+		if (isWhole || room.upTo(entry, most))
+			copies.push({ title: titleOf(item), key: keyOf(entry), step: item.step, isWhole });
 	}
 	return copies;
 }

@@ -146,7 +146,7 @@ export class Page {
 	}
 }
 
-function keyOf({ identity, ref, subject, text }: Entry): string {
+export function keyOf({ identity, ref, subject, text }: Entry): string {
 	const usual = ref && subject ? `${ref} ${head(subject.trim(), KEY.subjectTokens)}` : `${subject} ${text}`;
 	return hash("sha1", identity ?? usual, "base64url").slice(0, KEY.length);
 }
@@ -192,6 +192,16 @@ export interface ShownEntry extends Quoted {
 	title: string;
 	lines: string;
 	index: number;
+}
+
+/** Entries go by position, since another extension may have redacted their text. */
+export function withoutEntries(record: string, positions: number[]): string {
+	if (positions.length === 0) return record;
+	const rest = entriesIn(record)
+		.filter((_, position) => positions.includes(position))
+		.reduceRight((text, { index, lines }) => text.slice(0, index) + text.slice(index + lines.length), record);
+	const isEmpty = (section: Section): boolean => !rest.includes(`${headingOf(section)}\n- [`);
+	return ORDER.filter(isEmpty).reduce((text, section) => text.replace(`\n\n${headingOf(section)}`, ""), rest);
 }
 
 /** Reads a record back. Quoted text is indented, so only the record's own headings and labels start a line. */

@@ -74,7 +74,7 @@ export async function buildRecord(order: RecordOrder): Promise<BuiltRecord> {
 	const lastReply = steps.findLast((step) => step.kind === "agent" && !step.interrupted)?.text ?? "";
 	return {
 		text: paragraphs(preface, REFERENCE_IN_A_LABEL.test(body) && HOW_TO_OPEN, body),
-		facts: bounded({ ...facts, struck, keys: page.keys(), kept: kept.map((title) => ({ title })) }),
+		facts: bounded({ ...facts, struck, keys: page.keys(), kept }),
 		images: openRequestImages(steps),
 		lastReply: maskAndStripEscapes(lastReply).trim(),
 	};

@@ -5,7 +5,7 @@
 import type { SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type AgentMessage, isRecord, type Step } from "../../shared/session/steps.ts";
 import { allOf, arrivalOf, dataOf, RECORD_HEADING, RECORD_MESSAGE } from "../../shared/session/stored.ts";
-import { entriesIn } from "./page.ts";
+import { withoutEntries } from "./page.ts";
 
 /** The positions of those entries in the record of the handoff `id`. */
 export function struckIn(branch: SessionEntry[], id: string | undefined): number[] {
@@ -20,15 +20,10 @@ export function struckKeys(branch: SessionEntry[]): string[] {
 	]);
 }
 
-/** Entries go by position, since another extension may have redacted their text. */
-function strike(record: string, positions: number[]): string {
-	return entriesIn(record)
-		.filter((_, position) => positions.includes(position))
-		.reduceRight((text, { index, lines }) => text.slice(0, index) + text.slice(index + lines.length), record);
-}
-
 export function summaryWithoutStruck(summary: string, branch: SessionEntry[]): string {
-	return summary.startsWith(RECORD_HEADING) ? strike(summary, struckIn(branch, arrivalOf(branch)?.id)) : summary;
+	return summary.startsWith(RECORD_HEADING)
+		? withoutEntries(summary, struckIn(branch, arrivalOf(branch)?.id))
+		: summary;
 }
 
 export function messagesWithoutStruck(messages: AgentMessage[], branch: SessionEntry[]): AgentMessage[] {
@@ -50,6 +45,8 @@ export function messagesWithoutStruck(messages: AgentMessage[], branch: SessionE
 export function stepsWithoutStruck(steps: Step[], branch: SessionEntry[]): Step[] {
 	return steps.map((step) => {
 		const entry = isRecord(step) ? branch[step.at] : undefined;
-		return entry ? { ...step, text: strike(step.text, struckIn(branch, dataOf(RECORD_MESSAGE, entry)?.id)) } : step;
+		return entry
+			? { ...step, text: withoutEntries(step.text, struckIn(branch, dataOf(RECORD_MESSAGE, entry)?.id)) }
+			: step;
 	});
 }

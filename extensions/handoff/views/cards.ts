@@ -18,6 +18,7 @@ import { fullText, stepsOfMessages } from "../../shared/session/steps.ts";
 import { type Arrival, checked, dataOf, IMPORT_MESSAGE, RECORD_MESSAGE } from "../../shared/session/stored.ts";
 import { counted, dollars, oneLine, plain, shortNumber, sum, tokens } from "../../shared/text/text.ts";
 import { nameOfSuccessor, successorsOf } from "../brief/journal.ts";
+import { messagesWithoutStruck, struckKeys } from "../record/struck.ts";
 
 /** With its heading, the card has to fit above a full editor in a terminal of 24 rows. */
 const MOST_ROWS = 6;
@@ -50,8 +51,11 @@ export function registerCards(pi: ExtensionAPI): void {
 	/** pi may ask for a card before the session has started, so it is made when it is first drawn. */
 	function drawArrival(id: string, options: MessageRenderOptions, theme: Theme): Component {
 		let drawn: Component | undefined;
+		let strike: SessionEntry | undefined;
 		return {
 			render(width) {
+				const leaf = session?.getLeafEntry();
+				if (leaf !== strike && leaf && dataOf("handoff-struck", leaf)) [drawn, strike] = [undefined, leaf];
 				const card = !drawn && arrivalCard(session?.getEntries() ?? [], id);
 				if (card) drawn = drawCard(card, options, theme);
 				return drawn?.render(width) ?? [];
@@ -107,8 +111,13 @@ function arrivalCard(entries: SessionEntry[], id: string): Card | undefined {
 	if (!arrival) return undefined;
 	// Open messages stay beside the record in place, and are copied after it into a successor.
 	const { messages } = buildSessionContext(entries, entries[at + (arrival.copies ?? 0)]?.id);
-	const size = sum(stepsOfMessages(messages).map((step) => tokens(fullText(step))));
-	const lines = arrivalLines(arrival, size + (arrival.isSent ? 0 : tokens(arrival.draft)));
+	const struck = struckKeys(entries);
+	const kept = arrival.facts.kept?.filter(({ key }) => !struck.includes(key));
+	const size = sum(stepsOfMessages(messagesWithoutStruck(messages, entries)).map((step) => tokens(fullText(step))));
+	const lines = arrivalLines(
+		{ ...arrival, facts: { ...arrival.facts, kept } },
+		size + (arrival.isSent ? 0 : tokens(arrival.draft)),
+	);
 	// A card in place follows pi's own block for the compaction, which expands to the record.
 	if (entry.type !== "custom_message") return { heading: "Handoff in this session", lines };
 	const [parent] = arrival.facts.lineage;
@@ -156,11 +165,12 @@ function drawLines(lines: Line[], width: number, mostRows: number, theme: Theme)
 }
 
 function rowsOf({ label, text, showsEnd }: Line, width: number, most: number): string[] {
-	const letters = [...oneLine(plain(text), TEXT_TOKENS)];
+	// Chinese and Japanese have no spaces to cut at.
+	const words = oneLine(plain(text), TEXT_TOKENS).match(/\S{1,16} ?/gu) ?? [];
 	const wrapped = (from: number): string[] =>
-		wrapTextWithAnsi(`${label ? `${label}: ` : ""}${from > 0 ? "…" : ""}${letters.slice(from).join("")}`, width);
+		wrapTextWithAnsi(`${label ? `${label}: ` : ""}${from > 0 ? "…" : ""}${words.slice(from).join("")}`, width);
 	let rows = wrapped(0);
-	for (let from = 4; showsEnd && rows.length > most && from < letters.length; from += 4) rows = wrapped(from);
+	for (let from = 1; showsEnd && rows.length > most && from < words.length; from++) rows = wrapped(from);
 	if (rows.length <= most) return rows;
 	return [...rows.slice(0, most - 1), plain(truncateToWidth(rows.slice(most - 1).join(" "), width, "…"))];
 }

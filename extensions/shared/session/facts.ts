@@ -57,7 +57,7 @@ export const Facts = Type.Object({
 	keys: Type.Optional(strings),
 	struck: Type.Optional(strings),
 	/** What the record's material is, most useful first. */
-	kept: Type.Optional(Type.Array(Type.Object({ title: Type.String() }))),
+	kept: Type.Optional(Type.Array(Type.Object({ title: Type.String(), key: Type.String() }))),
 });
 export type Facts = Static<typeof Facts>;
 
