@@ -2,7 +2,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { contentText } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, SessionEntry } from "@earendil-works/pi-coding-agent";
-import { absolutePath } from "../../shared/session/lookup.ts";
+import { absolutePath } from "../../shared/session/link.ts";
 import { type AgentMessage, type Step, stepsOfMessages } from "../../shared/session/steps.ts";
 import { allOf, arrivalOf, save } from "../../shared/session/stored.ts";
 

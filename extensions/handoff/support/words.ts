@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { absolutePath } from "../../shared/session/lookup.ts";
+import { absolutePath } from "../../shared/session/link.ts";
 import { sum } from "../../shared/text/text.ts";
 
 /** A quoted part, an escaped character or a plain one. A quote that follows a letter is an apostrophe. */

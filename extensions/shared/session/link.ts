@@ -1,6 +1,8 @@
 /** Follows a stored link to a session, whose file may have moved since with its project or the sessions folder. */
+
 import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
-import { dirname, join, win32 } from "node:path";
+import { homedir } from "node:os";
+import { dirname, join, resolve, win32 } from "node:path";
 import {
 	type ExtensionContext,
 	getAgentDir,
@@ -67,4 +69,8 @@ export function headerOf(path: string): SessionHeader | undefined {
 	} catch {
 		return undefined;
 	}
+}
+
+export function absolutePath(path: string, cwd: string): string {
+	return resolve(cwd, path.replace(/^~(?=[/\\]|$)/, homedir));
 }

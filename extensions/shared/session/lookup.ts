@@ -1,13 +1,12 @@
 /** Finds a session file from a path, an id, a part of an id or a name: in this project first, then in all. */
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import { type ExtensionContext, getAgentDir, SessionManager } from "@earendil-works/pi-coding-agent";
 import { maskAndStripEscapes } from "../text/mask.ts";
 import { didYouMean } from "../text/suggest.ts";
 import { oneLine } from "../text/text.ts";
 import { isEntry, MAX_MEGABYTES, parseLine } from "./file.ts";
-import { headerOf, locate, pathsIn, projectFolders } from "./link.ts";
+import { absolutePath, headerOf, locate, pathsIn, projectFolders } from "./link.ts";
 import { pacer } from "./pacer.ts";
 
 const SHORTEST_ID_PART = 4;
@@ -35,10 +34,6 @@ export async function projectSessions(ctx: ExtensionContext, signal?: AbortSigna
 	const sessions = await listSessions(pathsIn(folder), signal, false);
 	const isOurs = ({ cwd }: Listed): boolean => cwd === ctx.cwd || !(customSessionDir(ctx) || existsSync(cwd));
 	return sessions.filter(isOurs).sort((a, b) => b.modified - a.modified);
-}
-
-export function absolutePath(path: string, cwd: string): string {
-	return resolve(cwd, path.replace(/^~(?=[/\\]|$)/, homedir));
 }
 
 export async function findSession(ctx: ExtensionContext, wanted: string, signal?: AbortSignal): Promise<string> {

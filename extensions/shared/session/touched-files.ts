@@ -1,7 +1,7 @@
 /** The files that a successful tool call changed or read. Changes made through the shell are not recorded. */
 import { existsSync } from "node:fs";
 import { isAbsolute, relative } from "node:path";
-import { absolutePath } from "./lookup.ts";
+import { absolutePath } from "./link.ts";
 import { type Call, callsOf, type Step } from "./steps.ts";
 
 const CHANGING_TOOL =
