@@ -17,7 +17,10 @@ const MESSAGES_HEADING = "## Messages not answered yet";
 
 export type CustomMessage = Parameters<ExtensionAPI["sendMessage"]>[0];
 
-/** What a brief brings to its reader's session. `generated` is the draft without the user's own lines, which is how a later hop tells them apart. */
+/**
+ * What a brief brings to its reader's session. `generated` is the draft without the user's own lines, which is how a
+ * later hop tells them apart.
+ */
 export function composeArrival(brief: Brief & Pick<Arrival, "isHere">, open: Message[]): Arrival {
 	const { record: _record, images: _images, goalByUser, room = Infinity, ...common } = brief;
 	const messages = fitMessages(open, room);

@@ -7,7 +7,7 @@ import { type Arrival, allOf, type Brief, dataOf, type Link, RECORD_MESSAGE } fr
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { oneLine } from "../../shared/text/text.ts";
 
-export interface SuccessorEntry {
+interface SuccessorEntry {
 	/** The handoff's. */
 	id: string;
 	name: string;

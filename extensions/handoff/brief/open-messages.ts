@@ -7,7 +7,7 @@ import { allOf, dataOf, type Message, RELAY_NOTICE_MESSAGE } from "../../shared/
 /** The rest of a window is for the prompt, the record and the reply. */
 const ROOM = { share: 0.6, less: 5000, least: 500 };
 
-export interface OpenMessages {
+interface OpenMessages {
 	/** Sent as the user, and neither answered nor stopped. */
 	unanswered: { entry: SessionEntry; message: Message }[];
 	/** Other extensions' own messages, such as the result of a background job. */

@@ -1,4 +1,7 @@
-/** A fresh session that replaces this one, and what every successor starts with. An error thrown in a switch would end the terminal UI. */
+/**
+ * A fresh session that replaces this one, and what every successor starts with. Nothing may throw during a switch, as
+ * that would end the terminal UI.
+ */
 
 import { getCurrentSystemMessage } from "@earendil-works/pi-ai";
 import type {
