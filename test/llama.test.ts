@@ -46,4 +46,22 @@ describe.skipIf(!hasLlama())("llama-server", () => {
 		expect((await pi.say("Next.")).usage.cacheRead).toBeLessThan(requests[1].usage.cacheRead + 100);
 		expect(refusals()).toEqual([]);
 	});
+
+	test("a small window full of logs keeps its cache for the notes, and a transcript of it is shorter", async () => {
+		const settings = { compaction: { enabled: false } };
+		const { world, pi, requests } = await openLocal("alternating", { contextWindow: 32_768, settings });
+		const sizeOf = ({ usage }) => usage.input + usage.cacheRead;
+		const isFull = () => requests.length > 1 && sizeOf(requests.at(-2)) > 24_000;
+		world.provider.script = ({ isWriter }) => (isWriter || isFull() ? undefined : { tools: [LOG] });
+		await pi.say("Work.");
+		const context = sizeOf(requests.at(-1));
+		expect(context).toBeGreaterThan(24_768);
+		await pi.prompt("/handoff --stay aside");
+		expect(requests.at(-1).usage.cacheRead).toBeGreaterThanOrEqual(context);
+
+		await pi.say("Next.");
+		await pi.prompt("/handoff --stay --template thorough another");
+		expect(requests.at(-1).last).toContain("<transcript>");
+		expect(sizeOf(requests.at(-1))).toBeLessThan(context * 0.6);
+	});
 });

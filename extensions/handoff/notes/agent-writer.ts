@@ -8,8 +8,9 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { isLocal, sessionModel, thinkingBudget } from "../../shared/model/models.ts";
 import { type Attempts, Cancelled, type Reply } from "../../shared/model/reply.ts";
-import { type AgentMessage, stepsOfMessages } from "../../shared/session/steps.ts";
+import { type AgentMessage, fullText, stepsOfMessages } from "../../shared/session/steps.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
+import { sum, tokens } from "../../shared/text/text.ts";
 import { noteRequest } from "../record/seen.ts";
 import { type Ask, TRANSCRIPT_READER } from "./ask.ts";
 import { extendsLastRequest, keepsCacheAcrossLevels, seemsWarm } from "./cache-state.ts";
@@ -17,8 +18,9 @@ import { condensedBudget } from "./condense.ts";
 import { askAsResult, askAsUser } from "./outgoing.ts";
 import { standaloneRequest, startOwnTurn } from "./own-turn.ts";
 
-/** pi's own margin of 4,096 tokens, and room for the notes. */
-const REPLY_ROOM = 8000;
+/** pi keeps this much of a window free, and lowers a thinking budget that leaves less than this for the answer. */
+const PI_MARGIN = 4096;
+const LEAST_ANSWER = 1024;
 /** Keeps an extension that queues a message after every turn from having the notes written for ever. */
 const MOST_ROUNDS = 5;
 
@@ -43,10 +45,12 @@ export function writeInLoop(pi: ExtensionAPI, ctx: ExtensionContext, order: InLo
 	let isCold = false;
 	/** The last request had the whole context, in which a provider may refuse something, such as an image. */
 	let isWhole = false;
+	/** In tokens. It is kept for a retry, since pi forgets the provider's count when a reply is withdrawn. */
+	let context = 0;
 
 	function level({ isRetry }: Attempts, hasNewPrompt: boolean): ModelThinkingLevel | undefined {
 		const levels = getSupportedThinkingLevels(model);
-		isCold ||= isRetry || hasNewPrompt || !seemsWarm(pi, ctx, model) || !fitsWindow(pi, ctx, model, 0);
+		isCold ||= isRetry || hasNewPrompt || !seemsWarm(pi, ctx, model) || !fitsWindow(pi, ctx, model, ask);
 		if (isCold) return levels[0];
 		// Turning thinking off altogether would lose even such a model's cache.
 		const canLower = keepsCacheAcrossLevels(model) && pi.getThinkingLevel() !== "off";
@@ -58,12 +62,14 @@ export function writeInLoop(pi: ExtensionAPI, ctx: ExtensionContext, order: InLo
 		if (redactedGoal !== undefined) ask.goal = redactedGoal;
 		noteRequest(pi, messages);
 		const steps = stepsOfMessages(messages);
-		const size = messages.reduce((sum, message) => sum + estimateTokens(message), 0);
+		const size = sum(messages.map((message) => estimateTokens(message)));
 		const isWarm = !isCold && seemsWarm(pi, ctx, model) && extendsLastRequest(pi, messages);
-		const context = Math.max(size, ctx.getContextUsage()?.tokens ?? 0);
-		const budget = condensedBudget(model, context);
-		isWhole = !isRetry && (isWarm || context <= budget) && fitsWindow(pi, ctx, model, size);
+		context = Math.max(context, size, ctx.getContextUsage()?.tokens ?? 0);
+		isWhole =
+			!isRetry && (isWarm || context <= condensedBudget(model, context)) && fitsWindow(pi, ctx, model, ask, size);
 		if (isWhole) return (isWarm && isLocal(model) ? askAsResult : askAsUser)(messages, ask.after(steps));
+		const density = context / Math.max(1, size, sum(steps.map((step) => tokens(fullText(step)))));
+		const budget = condensedBudget(model, context, density);
 		return standaloneRequest(TRANSCRIPT_READER, ask.withTranscript(steps, budget * scale));
 	}
 
@@ -98,10 +104,12 @@ export function writeInLoop(pi: ExtensionAPI, ctx: ExtensionContext, order: InLo
 	return promise;
 }
 
-function fitsWindow(pi: ExtensionAPI, ctx: ExtensionContext, model: Model<Api>, estimate: number): boolean {
+function fitsWindow(pi: ExtensionAPI, ctx: ExtensionContext, model: Model<Api>, ask: Ask, estimate = 0): boolean {
 	const usage = ctx.getContextUsage();
 	// A thinking budget that pi has to clamp changes the request, which misses the cache.
 	const thinking = thinkingBudget(pi, model, pi.getThinkingLevel());
-	const needed = Math.max(estimate, usage?.tokens ?? 0) + REPLY_ROOM + thinking;
+	// Notes seldom take half their cap, and those that are cut off are asked for again with a transcript.
+	const answer = Math.max(LEAST_ANSWER, ask.form.mostTokens / 2);
+	const needed = Math.max(estimate, usage?.tokens ?? 0) + ask.mostTokensAfter + PI_MARGIN + thinking + answer;
 	return needed <= (usage?.contextWindow ?? Number.POSITIVE_INFINITY);
 }

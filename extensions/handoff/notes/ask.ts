@@ -63,6 +63,11 @@ export class Ask {
 		return this.#instruction(listOf(this.list(steps), this.#order.budget * LIST_SHARE.besideContext, false));
 	}
 
+	/** The most that `after` adds to a request. */
+	get mostTokensAfter(): number {
+		return tokens(this.#instruction("(list)")) + this.#order.budget * LIST_SHARE.besideContext;
+	}
+
 	/** With a transcript of the steps `from` one on, in about `budget` tokens. */
 	withTranscript(steps: Step[], budget: number, from = 0): string {
 		const whole = wholeTranscript(steps.slice(from), budget * (1 - LIST_SHARE.besideContext));

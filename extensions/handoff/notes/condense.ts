@@ -11,12 +11,18 @@ import { recordOfSteps } from "../record/record.ts";
 const MOST_TOKENS = 21_000;
 /** With the record, this is less than a local server reads after a compaction, which keeps 20,000 tokens. */
 const LOCAL = { leastTokens: 11_000, shareOfContext: 1 / 3 };
+/** No text has more tokens than this to one of ours. A higher figure comes from messages that another extension pruned. */
+const DENSEST = 4;
 /** The most of the budget for the record that the session arrived with. */
 const EARLIER_RECORD_SHARE = 0.4;
 
-export function condensedBudget(model: Model<Api>, contextTokens = Number.POSITIVE_INFINITY): number {
-	const forSpeed = isLocal(model) ? Math.max(LOCAL.leastTokens, contextTokens * LOCAL.shareOfContext) : MOST_TOKENS;
-	return Math.min(MOST_TOKENS, forSpeed, model.contextWindow / 3 || MOST_TOKENS);
+/** `density` is the provider's tokens to one of ours. A window and a server's time are used up by the provider's. */
+export function condensedBudget(model: Model<Api>, contextTokens = Number.POSITIVE_INFINITY, density = 1): number {
+	const forSpeed = isLocal(model)
+		? Math.max(LOCAL.leastTokens, contextTokens * LOCAL.shareOfContext)
+		: Number.POSITIVE_INFINITY;
+	const room = Math.min(forSpeed, model.contextWindow / 3 || Number.POSITIVE_INFINITY);
+	return Math.min(MOST_TOKENS, room / Math.min(Math.max(1, density), DENSEST));
 }
 
 /** Every step in full, if that fits. */
