@@ -73,6 +73,24 @@ describe.skipIf(!hasProgram("tmux"))("the review screen", () => {
 		expect(world.requests.slice(from).filter(({ text }) => /MISTAKEN|PRIVATE/.test(text))).toEqual([]);
 	});
 
+	test.each([
+		["starting over", ["/handoff --go other"]],
+		["reopening the brief", ["/handoff --back", "/handoff --resume --go"]],
+	])("%s does not bring it back", async (_way, commands) => {
+		const { tui, select, nextRequest } = await reviewing("");
+		await select(/MISTAKEN-HOST/);
+		tui.keys("Space", "Escape");
+		await tui.sees(/1 part struck out/);
+		tui.keys("C-c");
+		await tui.sees(/draft was cleared/);
+		for (const command of commands.slice(0, -1)) {
+			await tui.submit(command);
+			await tui.sees(/Resumed session/);
+		}
+		const { conversation } = await nextRequest(commands.at(-1));
+		expect([conversation.includes("wanted row 60"), conversation.includes("MISTAKEN")]).toEqual([true, false]);
+	});
+
 	test.each(["--new", "--here"])("pi's compaction does not bring it back: %s", async (flag) => {
 		const { tui, select, nextRequest } = await reviewing(flag);
 		await select(/MISTAKEN-HOST/);

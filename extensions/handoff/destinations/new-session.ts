@@ -10,7 +10,7 @@ import type {
 	ExtensionCommandContext,
 	SessionManager,
 } from "@earendil-works/pi-coding-agent";
-import { type Message, RECORD_MESSAGE, save } from "../../shared/session/stored.ts";
+import { FORMAT_VERSION, type Message, RECORD_MESSAGE, type Stored, save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { messageOf, tokens } from "../../shared/text/text.ts";
@@ -18,6 +18,7 @@ import { composeArrival, fitMessages, imageMessage } from "../brief/draft.ts";
 import { nameOfSuccessor } from "../brief/journal.ts";
 import { openMessagesOf } from "../brief/open-messages.ts";
 import type { Delivery, Destination, Successor } from "../core/request.ts";
+import { struckKeys } from "../record/struck.ts";
 import { placeDraft } from "../successor/arrival.ts";
 
 type SwitchOptions = NonNullable<Parameters<ExtensionCommandContext["switchSession"]>[1]>;
@@ -68,6 +69,11 @@ export function fillSuccessor(
 	const hasSameTools = arrival.setup.toolsOff?.length === start.setup.toolsOff?.length;
 	if (prompt && !arrival.cwd && hasSameTools) manager.appendMessage(prompt);
 	manager.appendCustomMessageEntry(RECORD_MESSAGE, withImages(record, images), true, arrival);
+	// A saved brief that is reopened may hold what the user struck out of it the last time.
+	const struck = struckKeys(parent.getBranch());
+	const positions = (arrival.facts.keys ?? []).flatMap((key, at) => (struck.includes(key) ? at : []));
+	const strike: Stored<"handoff-struck"> = { version: FORMAT_VERSION, id: arrival.id, positions, keys: struck };
+	if (positions.length > 0) manager.appendCustomEntry("handoff-struck", strike);
 	for (const { entry, text, images } of unread) {
 		manager.appendCustomMessageEntry(entry.customType, withImages(text, images), entry.display, entry.details);
 	}

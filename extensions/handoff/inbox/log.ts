@@ -1,8 +1,11 @@
-/** Held input in a session's log, by which it survives a crash. */
+/** Held input in a session's log, by which it survives a crash, and entries for a session that has shut down. */
+
 import { randomUUID } from "node:crypto";
 import { appendFileSync, readFileSync, statSync, utimesSync } from "node:fs";
-import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext, SessionEntry } from "@earendil-works/pi-coding-agent";
+import { parentFile } from "../../shared/session/link.ts";
 import { allOf, FORMAT_VERSION, type Message, type Stored, type StoredType } from "../../shared/session/stored.ts";
+import { waitingArrival } from "../brief/journal.ts";
 
 export function heldFor(id: string, entries: SessionEntry[]): Message[] {
 	return allOf("handoff-held", entries).flatMap((held) => (held.id === id ? held.message : []));
@@ -34,4 +37,14 @@ export function saveInClosedSession<T extends StoredType>(
 	} catch {
 		// The successor has all that it needs, and an error in a switch would end the terminal UI.
 	}
+}
+
+/** While a draft waits, the session that was left for it is told what becomes of it. */
+export function saveInParent<T extends StoredType>(
+	ctx: ExtensionContext,
+	type: T,
+	data: Omit<Stored<T>, "version">,
+): void {
+	const arrival = waitingArrival(ctx);
+	if (arrival && !arrival.isHere && !arrival.isSide) saveInClosedSession(parentFile(ctx.sessionManager), type, data);
 }

@@ -14,10 +14,8 @@ export function struckIn(branch: SessionEntry[], id: string | undefined): number
 
 /** What no later record may show again. */
 export function struckKeys(branch: SessionEntry[]): string[] {
-	return allOf(RECORD_MESSAGE, branch).flatMap(({ id, facts: { struck = [], keys = [] } }) => [
-		...struck,
-		...struckIn(branch, id).flatMap((position) => keys[position] ?? []),
-	]);
+	const latest = new Map(allOf("handoff-struck", branch).map(({ id, keys }) => [id, keys]));
+	return [...allOf(RECORD_MESSAGE, branch).map(({ facts }) => facts.struck ?? []), ...latest.values()].flat();
 }
 
 export function summaryWithoutStruck(summary: string, branch: SessionEntry[]): string {

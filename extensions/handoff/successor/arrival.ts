@@ -6,7 +6,6 @@ import type { ExtensionAPI, ExtensionContext, SessionStartEvent } from "@earendi
 import { Text } from "@earendil-works/pi-tui";
 import { loadNow } from "../../shared/lazy.ts";
 import { nameOf } from "../../shared/model/models.ts";
-import { parentFile } from "../../shared/session/link.ts";
 import { type Arrival, allOf, isDraft } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf, paragraphs } from "../../shared/text/text.ts";
@@ -15,7 +14,7 @@ import { freshUnsentBrief, nameOfSuccessor, waitingArrival } from "../brief/jour
 import type { Handoffs } from "../core/handoffs.ts";
 import { abortRun, isInEditor, runEmpty } from "../core/run.ts";
 import type { Gates } from "../inbox/inbox.ts";
-import { saveInClosedSession } from "../inbox/log.ts";
+import { saveInParent } from "../inbox/log.ts";
 import { isOwnTurnUnderWay } from "../notes/turns.ts";
 import { isModelOnCommandLine, switchModel } from "../support/session-model.ts";
 
@@ -63,9 +62,8 @@ export function watchWaitingDraft(pi: ExtensionAPI, handoffs: Handoffs): Gates["
 	});
 
 	pi.on("message_end", ({ message }, ctx) => {
-		const arrival = message.role === "user" ? waitingArrival(ctx) : undefined;
-		if (!arrival || arrival.isHere || arrival.isSide) return;
-		saveInClosedSession(parentFile(ctx.sessionManager), "handoff-sent", { id: arrival.id });
+		const arrival = message.role === "user" && waitingArrival(ctx);
+		if (arrival) saveInParent(ctx, "handoff-sent", { id: arrival.id });
 	});
 	handoffs.join({
 		// The notes stand only in the draft, so a side session would not learn of them.

@@ -1,4 +1,5 @@
 /** The whole brief on one screen: a list of the draft and the record's entries, under the text of the selected one. */
+
 import {
 	type ExtensionAPI,
 	type ExtensionContext,
@@ -12,6 +13,7 @@ import { arrivalOf, save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { counted, head, oneLine, plain, shortNumber, sum, tokens } from "../../shared/text/text.ts";
 import { waitingArrival } from "../brief/journal.ts";
+import { saveInParent } from "../inbox/log.ts";
 import { entriesIn } from "../record/page.ts";
 import { struckIn } from "../record/struck.ts";
 
@@ -49,7 +51,10 @@ export async function review(pi: ExtensionAPI, ctx: ExtensionContext): Promise<v
 	});
 	const positions = entries.flatMap(({ isStruck }, position) => (isStruck ? position : []));
 	if (`${positions}` === `${before}`) return;
-	save(pi, "handoff-struck", { id: arrival.id, positions });
+	const struck = { id: arrival.id, positions, keys: positions.flatMap((at) => arrival.facts.keys?.[at] ?? []) };
+	save(pi, "handoff-struck", struck);
+	// If this draft is given up, the next one is made in the parent.
+	saveInParent(ctx, "handoff-struck", struck);
 	tell(ctx, `The record has ${counted(positions.length, "part")} struck out, here and at later handoffs.`);
 }
 

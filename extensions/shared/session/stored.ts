@@ -158,8 +158,13 @@ const SCHEMAS = {
 	"handoff-thinking": Type.Object({ version, level: Type.String() }),
 	/** Another extension changed what `read` returned, so files are not to be copied from disk. */
 	"handoff-read-altered": Type.Object({ version }),
-	/** The entries that the user has struck out of the record of the handoff `id`, counted from 0. */
-	"handoff-struck": Type.Object({ version, id: Type.String(), positions: Type.Array(Type.Number()) }),
+	/** The entries that the user has struck out of the record of the handoff `id`, by position from 0 and by key. */
+	"handoff-struck": Type.Object({
+		version,
+		id: Type.String(),
+		positions: Type.Array(Type.Number()),
+		keys: Type.Array(Type.String()),
+	}),
 	/** The user aborted a run, which pi did not log. */
 	"handoff-stopped": Type.Object({ version }),
 	/** The entries that other extensions wrote because of a turn for notes. */
