@@ -15,10 +15,9 @@ import { Box, type Component, Markdown, Spacer, Text, truncateToWidth, wrapTextW
 import { countsOf, type SessionRef } from "../../shared/session/facts.ts";
 import { tagOf } from "../../shared/session/reference.ts";
 import { fullText, stepsOfMessages } from "../../shared/session/steps.ts";
-import { type Arrival, checked, dataOf, IMPORT_MESSAGE, RECORD_MESSAGE } from "../../shared/session/stored.ts";
+import { type Arrival, allOf, checked, dataOf, IMPORT_MESSAGE, RECORD_MESSAGE } from "../../shared/session/stored.ts";
 import { counted, dollars, oneLine, plain, shortNumber, sum, tokens } from "../../shared/text/text.ts";
 import { nameOfSuccessor, successorsOf } from "../brief/journal.ts";
-import { messagesWithoutStruck, struckKeys } from "../record/struck.ts";
 
 /** With its heading, the card has to fit above a full editor in a terminal of 24 rows. */
 const MOST_ROWS = 6;
@@ -111,13 +110,9 @@ function arrivalCard(entries: SessionEntry[], id: string): Card | undefined {
 	if (!arrival) return undefined;
 	// Open messages stay beside the record in place, and are copied after it into a successor.
 	const { messages } = buildSessionContext(entries, entries[at + (arrival.copies ?? 0)]?.id);
-	const struck = struckKeys(entries);
-	const kept = arrival.facts.kept?.filter(({ key }) => !struck.includes(key));
-	const size = sum(stepsOfMessages(messagesWithoutStruck(messages, entries)).map((step) => tokens(fullText(step))));
-	const lines = arrivalLines(
-		{ ...arrival, facts: { ...arrival.facts, kept } },
-		size + (arrival.isSent ? 0 : tokens(arrival.draft)),
-	);
+	const struck = allOf("handoff-struck", entries).findLast((each) => each.id === id)?.keys ?? [];
+	const size = sum(stepsOfMessages(messages).map((step) => tokens(fullText(step))));
+	const lines = arrivalLines(arrival, size + (arrival.isSent ? 0 : tokens(arrival.draft)), struck);
 	// A card in place follows pi's own block for the compaction, which expands to the record.
 	if (entry.type !== "custom_message") return { heading: "Handoff in this session", lines };
 	const [parent] = arrival.facts.lineage;
@@ -129,12 +124,12 @@ function arrivalCard(entries: SessionEntry[], id: string): Card | undefined {
 	};
 }
 
-function arrivalLines(arrival: Arrival, size: number): Line[] {
+function arrivalLines(arrival: Arrival, size: number, struck: string[]): Line[] {
 	const { goal, facts, card, carried = [], carriedInPart = [], leftBehind = [], turnedOff = [] } = arrival;
 	const { userMessages, changedFiles } = countsOf(facts);
 	const before = card.contextTokens > 0 ? `${shortNumber(card.contextTokens)} → ` : "";
 	const figures = [
-		`${before}${shortNumber(size)} tokens`,
+		`${before}${shortNumber(size)} tokens${struck.length > 0 ? ` less ${counted(struck.length, "struck part")}` : ""}`,
 		dollars(card.cost),
 		counted(userMessages, "user message"),
 		counted(changedFiles, "changed file"),
@@ -143,7 +138,9 @@ function arrivalLines(arrival: Arrival, size: number): Line[] {
 	const state = Object.entries({ "Left behind": leftBehind, "Only the latest of": carriedInPart, Carried: carried })
 		.filter(([, names]) => names.length > 0)
 		.map(([label, names]) => `${label}: ${names.join(", ")}`);
-	const kept = (facts.kept ?? []).map((item) => oneLine(item.title, KEPT_TOKENS));
+	const kept = (facts.kept ?? []).flatMap((item) =>
+		struck.includes(item.key) ? [] : oneLine(item.title, KEPT_TOKENS),
+	);
 	return [
 		{ label: "Goal", text: goal, color: "customMessageText" },
 		{ text: figures.filter(Boolean).join(" · "), color: "muted" },
