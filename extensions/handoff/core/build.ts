@@ -6,7 +6,7 @@ import type { Reply } from "../../shared/model/reply.ts";
 import { branchOf, liveSession } from "../../shared/session/file.ts";
 import { referenceTo } from "../../shared/session/reference.ts";
 import { type Step, stepsOfEntries } from "../../shared/session/steps.ts";
-import { type Brief, dataOf, FORMAT_VERSION, RECORD_HEADING } from "../../shared/session/stored.ts";
+import { arrivalOf, type Brief, dataOf, FORMAT_VERSION, RECORD_HEADING } from "../../shared/session/stored.ts";
 import { readSettings } from "../../shared/settings.ts";
 import { querySkill } from "../../shared/skill.ts";
 import { tell } from "../../shared/tell.ts";
@@ -16,6 +16,7 @@ import { waitingArrival } from "../brief/journal.ts";
 import { chooseName } from "../brief/name.ts";
 import { openMessagesOf, roomForMessages, withoutPending } from "../brief/open-messages.ts";
 import type { Audience } from "../notes/ask.ts";
+import { lastingBeside } from "../record/conversation-items.ts";
 import { itemsOf, materialIn } from "../record/items.ts";
 import type { Choice } from "../record/picks.ts";
 import { buildRecord } from "../record/record.ts";
@@ -84,7 +85,8 @@ export async function buildBrief(
 	const skill = audience === "person" ? undefined : querySkill(pi);
 	const folder = `The work was in ${ctx.cwd}${cwd ? `, which its paths and git state refer to. You work in ${cwd}` : ""}.`;
 	const entries = logged.filter((entry) => !open.has(entry));
-	const { steps: seen, mayReadFiles } = asSeen(pi, [...stepsWithoutStruck(stepsOfEntries(entries), entries), ...keep]);
+	const steps = [...stepsWithoutStruck(stepsOfEntries(entries), entries), ...keep];
+	const { steps: seen, mayReadFiles } = asSeen(pi, steps, lastingBeside(arrivalOf(entries)?.facts.conversation));
 	const reads = seen.splice(seen.length - keep.length);
 	const { text, facts, images, lastReply } = await buildRecord({
 		session,

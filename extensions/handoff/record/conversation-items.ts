@@ -27,6 +27,12 @@ export function isAsking(step: Step): boolean {
 	return step.kind === "tool" && step.outcome === "ok" && ASK_TOOL.test(step.name);
 }
 
+/** What outlasts a compaction: the user's answers, and the extensions' messages that the last handoff `carried`. */
+export function lastingBeside(carried: ConversationItem[] = []): (step: Step) => boolean {
+	const texts = new Set(carried.map(({ text }) => text));
+	return (step) => (step.kind === "extension" ? texts.has(maskAndStripEscapes(step.text).trim()) : isAsking(step));
+}
+
 export function conversationOf(steps: Step[], referenceOf: ReferenceOf): ConversationItem[] {
 	let hasChangedFiles = false;
 	// Each compaction's summary takes in the one before.

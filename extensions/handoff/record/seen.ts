@@ -49,9 +49,14 @@ export function noteRequest(pi: ExtensionAPI, messages: AgentMessage[]): void {
 
 /**
  * The log's steps with each tool's output and each extension's message as the latest request had it. What that request
- * left out loses its text, and so does a later result of a tool whose last one was hidden.
+ * left out loses its text, and so does a later result of a tool whose last one was hidden. Of what came before the
+ * context, only that which `isLasting` keeps it.
  */
-export function asSeen(pi: ExtensionAPI, steps: Step[]): { steps: Step[]; mayReadFiles: boolean } {
+export function asSeen(
+	pi: ExtensionAPI,
+	steps: Step[],
+	isLasting?: (step: Step) => boolean,
+): { steps: Step[]; mayReadFiles: boolean } {
 	const request = requests.get(pi);
 	const isOwnRead = pi.getAllTools().some(({ name, sourceInfo }) => name === "read" && sourceInfo.source === "builtin");
 	const seen = Map.groupBy(stepsOfMessages(request?.messages ?? []), ({ id }) => id);
@@ -62,7 +67,7 @@ export function asSeen(pi: ExtensionAPI, steps: Step[]): { steps: Step[]; mayRea
 		const candidates = seen.get(step.id) ?? [];
 		const twin = candidates.find(({ text }) => text === step.text) ?? (step.id ? candidates.at(-1) : undefined);
 		isInContext ||= twin !== undefined;
-		if (!request || !step.id) return step;
+		if (!request || !step.id || (!isInContext && isLasting?.(step))) return step;
 		const source = step.kind === "tool" ? step.name : step.id.replace(/ \d+$/, "");
 		const isLater = !twin && step.time > request.time;
 		if (isLater ? !hidden.has(source) : twin?.text === step.text) {

@@ -1,0 +1,31 @@
+/** What crosses handoffs in place, new sessions and pi's compactions when they follow one another. */
+import { expect, test } from "vitest";
+import { bash } from "./support/agents.ts";
+import { act, extension, open } from "./support/fixtures.ts";
+import { picking, run, section, times } from "./support/records.ts";
+import { compaction, reply, tool, user } from "./support/sessions.ts";
+import { entriesOf } from "./support/world.ts";
+
+const news = (content) => ({ type: "custom_message", customType: "job", content, display: true });
+const lines = (name) => times(40, (n) => `${name} line ${n}`).join("\n");
+
+test.each([
+	["a handoff in place", "/handoff --here go on"],
+	["pi's compaction", undefined],
+])("an answer through an ask tool outlasts %s", async (_kind, command) => {
+	const asked = [user("Go."), tool("ask_user", { question: "Which database?" }, "Never PRODUCTION"), reply("Noted.")];
+	const items = [asked, user("On."), reply("Ready."), command ? [] : compaction("e4")];
+	const { pi } = await open({ items, script: picking() });
+	if (command) await pi.hop(command);
+	expect((await pi.hop()).conversation).toMatch(/Which database\?\n- \[answer.*Never PRODUCTION/);
+});
+
+test("an extension's message crosses handoffs in place, unless it was hidden", async () => {
+	const hider = `pi.on("context", ({ messages }) => ({ messages: messages.filter((m) => m.content !== "PRIVATE") }));`;
+	const items = [user("Go."), news("Build 4411 is out."), news("PRIVATE"), reply("Ready.")];
+	const { pi } = await open({ items, after: [extension(hider)], script: picking() });
+	for (const flag of ["--here", "--here", "--new"]) {
+		const { conversation } = await pi.hop(`/handoff ${flag} go on`);
+		expect(conversation.match(/Build 4411|PRIVATE/g)).toEqual(["Build 4411"]);
+	}
+});
