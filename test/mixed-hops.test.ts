@@ -29,3 +29,17 @@ test("an extension's message crosses handoffs in place, unless it was hidden", a
 		expect(conversation.match(/Build 4411|PRIVATE/g)).toEqual(["Build 4411"]);
 	}
 });
+
+test("words that are said again after a compaction cost neither the todo list nor the file as it is now", async () => {
+	const todos = tool("todo", {}, "ok", { details: { todos: [{ text: "OPEN-ITEM" }] } });
+	const before = [user("continue"), todos, tool("read", { path: "a.txt" }, "a"), reply("Seen.")];
+	const items = [before, user("continue"), reply("Ready."), compaction("e6")];
+	const { pi, world } = await open({ items, script: picking(/file b.txt/) });
+	world.write("project/b.txt", "OLD");
+	await act(world, pi, "Edit.", [{ name: "read", input: { path: "b.txt" } }, bash("echo NEW > b.txt")]);
+	const { conversation } = await pi.hop();
+	expect([section(conversation, "Open todo"), section(conversation, "Material")]).toEqual([
+		expect.stringContaining("OPEN-ITEM"),
+		expect.stringContaining("NEW"),
+	]);
+});

@@ -66,7 +66,8 @@ export function asSeen(
 	const shown = steps.flatMap((step): Step | [] => {
 		const candidates = seen.get(step.id) ?? [];
 		const twin = candidates.find(({ text }) => text === step.text) ?? (step.id ? candidates.at(-1) : undefined);
-		isInContext ||= twin !== undefined;
+		// The same words may have been said before a compaction and after it.
+		isInContext ||= step.id ? twin !== undefined : candidates.some(({ time }) => time === step.time);
 		if (!request || !step.id || (!isInContext && isLasting?.(step))) return step;
 		const source = step.kind === "tool" ? step.name : step.id.replace(/ \d+$/, "");
 		const isLater = !twin && step.time > request.time;
