@@ -43,3 +43,13 @@ test("words that are said again after a compaction cost neither the todo list no
 		expect.stringContaining("NEW"),
 	]);
 });
+
+test("output on a branch that /tree has just entered is not taken for hidden", async () => {
+	const jump = `pi.registerCommand("jump", { handler: (id, ctx) => ctx.navigateTree(id) });`;
+	const other = { message: { ...reply("Otherwise."), timestamp: 1 }, parentId: "e0" };
+	const items = [user("Go."), run("cat schema", lines("schema")), reply("Seen."), other];
+	const { pi } = await open({ items, after: [extension(jump)] });
+	await pi.say("On.");
+	await pi.prompt("/jump e3");
+	expect((await pi.hop("/handoff --writer none go on")).conversation).toContain("schema line 20");
+});

@@ -14,6 +14,11 @@ const READ_NOTICE = /(?:^|\n\n)\[[^\n]*\]$/;
 const requests = new WeakMap<ExtensionAPI, { messages: AgentMessage[]; time: number }>();
 
 export function watchWhatIsSeen(pi: ExtensionAPI): void {
+	// The latest request was made on another branch, so what it lacks of this one was not hidden.
+	pi.on("session_tree", () => {
+		const request = requests.get(pi);
+		if (request) request.time = 0;
+	});
 	const reading = new Map<string, string>();
 	pi.on("tool_execution_start", ({ toolName, toolCallId, args }, { cwd }) => {
 		if (toolName === "read") reading.set(toolCallId, absolutePath(`${args?.path}`, cwd));
