@@ -53,3 +53,14 @@ test("output on a branch that /tree has just entered is not taken for hidden", a
 	await pi.prompt("/jump e3");
 	expect((await pi.hop("/handoff --writer none go on")).conversation).toContain("schema line 20");
 });
+
+test("a message that was struck out in place stays out in a clone of the session", async () => {
+	const strike = `pi.registerCommand("strike", { handler: (id) => pi.appendEntry("handoff-struck", { version: 3, id, positions: [0] }) });`;
+	const { pi, file } = await open({ items: [user("Use MISTAKEN."), reply("Ready.")], after: [extension(strike)] });
+	const draft = await pi.draft("/handoff --here go on");
+	await pi.prompt(`/strike ${entriesOf(file).find(({ type }) => type === "compaction").details.id}`);
+	expect((await pi.say(draft)).conversation).not.toContain("MISTAKEN");
+	await pi.call({ type: "clone" });
+	expect((await pi.state()).sessionFile).not.toBe(file);
+	expect((await pi.hop()).conversation).not.toContain("MISTAKEN");
+});

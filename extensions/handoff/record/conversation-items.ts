@@ -48,6 +48,7 @@ export function conversationOf(steps: Step[], referenceOf: ReferenceOf): Convers
 				...item,
 				text: clip(maskAndStripEscapes(item.text).trim(), LONGEST_TOKENS),
 				ref: referenceOf(step),
+				time: step.time,
 			}))
 			.filter(({ text }) => text);
 	});

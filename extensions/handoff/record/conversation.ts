@@ -1,12 +1,12 @@
 /** Which of the conversation a record shows, and which of it is carried to later hops. */
 import { type ConversationItem, isUsers } from "../../shared/session/facts.ts";
-import { counted, oneLine, sum, tokens } from "../../shared/text/text.ts";
+import { counted, head, oneLine, sum, tokens } from "../../shared/text/text.ts";
 import { startAndEnd, wholeLinesAtEnd } from "./cuts.ts";
 import type { Entry, Page } from "./page.ts";
 
 /** Shares of the budget. `shortForms` is a part of `requests`. */
 const SHARE = { open: 0.3, lastReply: 0.6, requests: 0.3, shortForms: 0.8, questions: 0.1, plans: 0.35, notes: 0.15 };
-const TOKENS = { shortForm: 70, bareAnswer: 4, choice: 75, question: 600, options: 120 };
+const TOKENS = { shortForm: 70, bareAnswer: 4, choice: 75, question: 600, options: 120, identity: 10 };
 const CARRIED_TOKENS = { requests: 30_000, others: 20_000, eachMessage: 8000, storedFields: 15 };
 const NEWEST_REQUESTS = 5;
 /** Notes speak in the present tense, so older ones would look current. */
@@ -43,7 +43,7 @@ export function messagesOf(items: ConversationItem[]): Message[] {
 			section: "conversation",
 			place,
 			label,
-			identity: `${item.kind} ${item.ref ?? item.text}`,
+			identity: `${item.kind} ${item.time || item.ref} ${head(item.text, TOKENS.identity)}`,
 			cut: startAndEnd,
 		};
 	});

@@ -12,13 +12,15 @@ export type SessionRef = Static<typeof SessionRef>;
  * One message of the conversation. A "proposal" is a reply from a turn that changed no file, so it holds findings or a
  * plan rather than a report of finished work. A "question" and its "answer" went through a tool that asks the user.
  * An "edit" holds the lines of an agent's notes that the user changed in a draft.
- * `detail` completes the label of its author, and `ref` is its reference for `session_query`.
+ * `detail` completes the label of its author, and `ref` is its reference for `session_query`. Unlike that, its `time` is
+ * the same in a fork of the session.
  */
 const ConversationItem = Type.Object({
 	kind: Type.Enum(["user", "edit", "reply", "proposal", "question", "answer", "notes", "extension"]),
 	text: Type.String(),
 	detail: optionalText,
 	ref: optionalText,
+	time: Type.Optional(Type.Number()),
 });
 export type ConversationItem = Static<typeof ConversationItem>;
 
