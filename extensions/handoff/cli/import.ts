@@ -19,7 +19,7 @@ const LISTING_LIFETIME_MS = 10_000;
 const FLAGS = { clean: { help: "empty the cache of notes, or one session's part of it" } } satisfies Flags;
 
 export function importCommand(pi: ExtensionAPI, handoffs: Handoffs): Command {
-	// Listing parses every session file, which is too slow to repeat on each key.
+	// Listing reads every session file, which is too slow to repeat on each key.
 	let listing: { at: number; all: ReturnType<typeof otherSessions> } | undefined;
 	let isImporting = false;
 

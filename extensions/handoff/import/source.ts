@@ -1,9 +1,11 @@
 /** Finding what to import: from the command's text, or from a list. */
 import { existsSync } from "node:fs";
 import { type ExtensionContext, SessionManager, SessionSelectorComponent } from "@earendil-works/pi-coding-agent";
-import { customSessionDir, findSession } from "../../shared/session/lookup.ts";
+import { customSessionDir, findSession, projectSessions } from "../../shared/session/lookup.ts";
+import { pacer } from "../../shared/session/pacer.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { oneLine, plain } from "../../shared/text/text.ts";
+import { firstRequestIn, outlineOf } from "../brief/family.ts";
 import { openSideTasks } from "../neighbours/side-tasks.ts";
 import { leadingWord, typedPath } from "../support/words.ts";
 import { showLines } from "../views/widget.ts";
@@ -74,11 +76,21 @@ async function pickAnySession(ctx: ExtensionContext): Promise<string | undefined
 	return paths.get((await ctx.ui.select("Import which session?", [...paths.keys()])) ?? "");
 }
 
-/** This project's sessions, but for the current one. */
+/** This project's sessions, but for the current one. pi's own listing would parse every line of each. */
 export async function otherSessions(ctx: ExtensionContext): Promise<{ title: string; id: string; path: string }[]> {
+	const sessions = [];
+	const pause = pacer(undefined);
 	const current = ctx.sessionManager.getSessionId();
-	const sessions = await SessionManager.list(ctx.cwd, ctx.sessionManager.getSessionDir() || undefined);
-	return sessions.flatMap(({ id, path, name, firstMessage }) =>
-		id === current ? [] : { id, path, title: oneLine(maskAndStripEscapes(name ?? firstMessage), TITLE_TOKENS) },
-	);
+	for (const { id, path } of await projectSessions(ctx)) {
+		if (id === current) continue;
+		await pause();
+		const outline = outlineOf(path) ?? [];
+		const name = outline.findLast((entry) => entry.type === "session_info")?.name;
+		sessions.push({
+			id,
+			path,
+			title: oneLine(maskAndStripEscapes(name || firstRequestIn(outline) || id), TITLE_TOKENS),
+		});
+	}
+	return sessions;
 }
