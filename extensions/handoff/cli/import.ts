@@ -9,7 +9,6 @@ import type { Handoffs } from "../core/handoffs.ts";
 import { importMarkdown, importSession, MARKDOWN_FILE } from "../import/brief.ts";
 import { cleanCache } from "../import/cache.ts";
 import { otherSessions, pickSession, splitSource, WIDGET } from "../import/source.ts";
-import { markImported } from "../neighbours/side-tasks.ts";
 import { ensureSessionFile } from "../successor/arrival.ts";
 import { cancelHint, lastLines, onInterrupt, showLines } from "../views/widget.ts";
 import { type Command, defineCommand } from "./define.ts";
@@ -77,7 +76,6 @@ export function importCommand(pi: ExtensionAPI, handoffs: Handoffs): Command {
 				const order = { path, focus, signal, onText };
 				if (MARKDOWN_FILE.test(path)) return importMarkdown(pi, ctx, order);
 				await importSession(pi, ctx, order);
-				markImported(pi, ctx, path);
 			});
 		},
 	});

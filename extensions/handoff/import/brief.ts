@@ -18,9 +18,11 @@ import { quote } from "../../shared/text/quote.ts";
 import { paragraphs, shortNumber, sum, tagged, tokens } from "../../shared/text/text.ts";
 import { roomForMessages } from "../brief/open-messages.ts";
 import { recordBudget } from "../core/build.ts";
+import { markImported } from "../neighbours/side-tasks.ts";
 import { wholeTranscript } from "../notes/condense.ts";
 import { buildRecord, recordOfSteps } from "../record/record.ts";
 import { readDocument } from "../support/files.ts";
+import { openElsewhere } from "../support/other-pis.ts";
 import { describeSource, readLatestHop, stepsSinceSplit } from "./history.ts";
 import { withNotes } from "./notes.ts";
 
@@ -71,7 +73,7 @@ export async function importSession(pi: ExtensionAPI, ctx: ExtensionCommandConte
 	const what = newSteps ? "what is new in a session that was split off from this work" : "another session";
 	const [cwd, skill] = [source.header.cwd ?? ctx.cwd, querySkill(pi)];
 	const preface = paragraphs(`The user imported ${what} (${path}, run in ${cwd}) for reference. ${UNTRUSTED}`, skill);
-	const addHistory = (history: string, cost: number): void =>
+	const addHistory = (history: string, cost: number): void => {
 		add(pi, preface, focus, tagged("imported-session", history), {
 			source: source.ref,
 			...describeSource(source, steps),
@@ -79,6 +81,11 @@ export async function importSession(pi: ExtensionAPI, ctx: ExtensionCommandConte
 			modified: cwd === ctx.cwd ? changedFilesOf(steps) : undefined,
 			cost,
 		});
+		// After a look at a side task that is still at work, it stays taken and its answer is announced.
+		const last = steps.findLast(({ kind }) => kind !== "extension" && kind !== "summary");
+		if ((last?.kind === "agent" && last.isClosing) || !openElsewhere(path ?? order.path))
+			markImported(pi, ctx, order.path);
+	};
 	const budget = recordBudget(pi, sessionModel(ctx));
 	const whole = wholeTranscript(steps, budget);
 	if (whole) return addHistory(whole, 0);
