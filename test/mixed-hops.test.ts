@@ -4,10 +4,14 @@ import { bash } from "./support/agents.ts";
 import { act, extension, open } from "./support/fixtures.ts";
 import { picking, run, section, times } from "./support/records.ts";
 import { compaction, reply, tool, user } from "./support/sessions.ts";
-import { entriesOf } from "./support/world.ts";
 
 const news = (content) => ({ type: "custom_message", customType: "job", content, display: true });
 const lines = (name) => times(40, (n) => `${name} line ${n}`).join("\n");
+/** Does what the review screen does to a record's first entry. */
+const STRIKER = extension(`pi.registerCommand("strike", { handler: (_, ctx) => {
+	const { id, facts } = ctx.sessionManager.getBranch().find(({ type }) => type === "compaction").details;
+	pi.appendEntry("handoff-struck", { version: 3, id, positions: [0], keys: [facts.keys[0]] });
+} });`);
 
 test.each([
 	["a handoff in place", "/handoff --here go on"],
@@ -55,12 +59,29 @@ test("output on a branch that /tree has just entered is not taken for hidden", a
 });
 
 test("a message that was struck out in place stays out in a clone of the session", async () => {
-	const strike = `pi.registerCommand("strike", { handler: (id) => pi.appendEntry("handoff-struck", { version: 3, id, positions: [0] }) });`;
-	const { pi, file } = await open({ items: [user("Use MISTAKEN."), reply("Ready.")], after: [extension(strike)] });
+	const { pi, file } = await open({ items: [user("Use MISTAKEN."), reply("Ready.")], after: [STRIKER] });
 	const draft = await pi.draft("/handoff --here go on");
-	await pi.prompt(`/strike ${entriesOf(file).find(({ type }) => type === "compaction").details.id}`);
+	await pi.prompt("/strike");
 	expect((await pi.say(draft)).conversation).not.toContain("MISTAKEN");
 	await pi.call({ type: "clone" });
 	expect((await pi.state()).sessionFile).not.toBe(file);
 	expect((await pi.hop()).conversation).not.toContain("MISTAKEN");
+});
+
+test("pi's compaction of the first run after a handoff in place repeats the record, and is still a summary", async () => {
+	const items = [user("Use MISTAKEN."), reply("Sure?"), user("Use WANTED."), reply("Ready.")];
+	const script = ({ isCompaction }) => (isCompaction ? { text: "HALF-DONE" } : undefined);
+	const settings = { compaction: { keepRecentTokens: 100 } };
+	const { pi, world } = await open({ items, script, settings, after: [STRIKER] });
+	const draft = await pi.draft("/handoff --here go on");
+	await pi.prompt("/strike");
+	await act(world, pi, draft, [bash("seq 500"), bash("seq 600"), bash("echo $((4400 + 11))")]);
+	await pi.call({ type: "compact" });
+	const compacted = await pi.say("On.");
+	expect(compacted.conversation).toContain("split turn");
+	const handedOn = await pi.hop("/handoff --writer none go on");
+	for (const { conversation } of [compacted, handedOn]) {
+		const found = conversation.match(/MISTAKEN|Sure\?|WANTED|HALF-DONE|4411/g);
+		expect(found).toEqual(["Sure?", "WANTED", "HALF-DONE", "4411"]);
+	}
 });

@@ -2,9 +2,9 @@
  * Entries that the user struck out of a record. An idle session's log cannot be edited, so the record stays there as it
  * was written, and they are taken out wherever it is read.
  */
-import type { SessionEntry } from "@earendil-works/pi-coding-agent";
+import { getLatestCompactionEntry, type SessionEntry } from "@earendil-works/pi-coding-agent";
 import { type AgentMessage, isRecord, type Step } from "../../shared/session/steps.ts";
-import { allOf, arrivalOf, dataOf, RECORD_HEADING, RECORD_MESSAGE } from "../../shared/session/stored.ts";
+import { allOf, arrivalOf, dataOf, RECORD_MESSAGE } from "../../shared/session/stored.ts";
 import { withoutEntries } from "./page.ts";
 
 /** The positions of those entries in the record of the handoff `id`. */
@@ -18,17 +18,18 @@ export function struckKeys(branch: SessionEntry[]): string[] {
 	return [...allOf(RECORD_MESSAGE, branch).map(({ facts }) => facts.struck ?? []), ...latest.values()].flat();
 }
 
+/** `summary` is the latest. One of pi's may repeat a record, but then those entries are out already. */
 export function summaryWithoutStruck(summary: string, branch: SessionEntry[]): string {
-	return summary.startsWith(RECORD_HEADING)
-		? withoutEntries(summary, struckIn(branch, arrivalOf(branch)?.id))
-		: summary;
+	const entry = getLatestCompactionEntry(branch);
+	return entry ? withoutEntries(summary, struckIn(branch, dataOf(RECORD_MESSAGE, entry)?.id)) : summary;
 }
 
 export function messagesWithoutStruck(messages: AgentMessage[], branch: SessionEntry[]): AgentMessage[] {
 	if (allOf("handoff-struck", branch).length === 0) return messages;
-	const without = (text: string): string => summaryWithoutStruck(text, branch);
+	const without = (text: string): string => withoutEntries(text, struckIn(branch, arrivalOf(branch)?.id));
 	return messages.map((message) => {
-		if (message.role === "compactionSummary") return { ...message, summary: without(message.summary) };
+		if (message.role === "compactionSummary")
+			return { ...message, summary: summaryWithoutStruck(message.summary, branch) };
 		if (message.role !== "custom" || message.customType !== RECORD_MESSAGE) return message;
 		const { content } = message;
 		if (typeof content === "string") return { ...message, content: without(content) };

@@ -49,6 +49,8 @@ export const USER_SHELL = "user shell";
 
 export const EXIT_LINE = /Command exited with code (-?\d+)$/;
 
+const SPLIT_TURN = "\n\n---\n\n**Turn Context (split turn):**\n\n";
+
 const ABORTED_REPLY = { role: "assistant", content: [], stopReason: "aborted" } as unknown as AgentMessage;
 
 export function stepsOfEntries(entries: SessionEntry[]): Step[] {
@@ -75,6 +77,9 @@ export function stepsOfEntries(entries: SessionEntry[]): Step[] {
 				return { role: "custom", customType: RECORD_MESSAGE, content, display: true, details: arrival, timestamp };
 			}
 			const message = sessionEntryToContextMessages(entry).at(-1);
+			// The log has the record already.
+			if (message?.role === "compactionSummary")
+				return { ...message, summary: partsOf(message.summary).summary || message.summary };
 			const edit = edits.get(entry.id);
 			if (!edit || !message) return message;
 			return edit.replacement ? ({ ...message, content: edit.replacement.content } as AgentMessage) : undefined;
@@ -171,12 +176,20 @@ export function stepsOfMessages(messages: (AgentMessage | undefined)[]): Step[] 
 				steps.push({ kind: "summary", ...where, text: message.summary, images: [], source: "branch" });
 				break;
 			case "compactionSummary": {
-				const source = message.summary.startsWith(RECORD_HEADING) ? "record" : "compaction";
-				steps.push({ kind: "summary", ...where, text: message.summary, images: [], source });
+				const { record, summary } = partsOf(message.summary);
+				if (record) steps.push({ kind: "summary", ...where, text: record, images: [], source: "record" });
+				if (summary) steps.push({ kind: "summary", ...where, text: summary, images: [], source: "compaction" });
 			}
 		}
 	}
 	return steps;
+}
+
+/** When pi compacts the first run after a handoff in place, it repeats the record and adds its summary to that. */
+function partsOf(text: string): { record?: string; summary: string } {
+	if (!text.startsWith(RECORD_HEADING)) return { summary: text };
+	const [record, ...summaries] = text.split(SPLIT_TURN);
+	return { record, summary: summaries.join("\n\n") };
 }
 
 function toolStep(where: Pick<Step, "at" | "time">, id: string, name: string, args: Call["args"]): ToolStep {
