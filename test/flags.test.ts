@@ -84,6 +84,9 @@ describe("a limit", () => {
 		"run it -- with --max-cost 1 please",
 		"fix it (--max-cost 1)",
 		"max-cost 1 fix it",
+		"fix it --max-cost: 1",
+		"fix it --max-cost €1 please",
+		"fix it --max-cost <1> please",
 	])("is not lost in %s", (input) => {
 		expect(() => parseArguments(input, flags)).toThrow(/put --max-cost first/);
 	});

@@ -31,7 +31,7 @@ interface Given {
 /** Keyboards and chat programs turn two hyphens into a long dash. */
 const FLAG = /\s*(--|[-–—])([^\s=]+)(=?)/y;
 const GAP_BEFORE_VALUE = /\s+(?!--)(?=\S)/y;
-const FLAG_WITH_NUMBER = /(?<![\w–—-])(([-–—]{0,2})([\w-]{1,20}))[\s=]{1,9}["']?\$?\.?\d/g;
+const FLAG_WITH_NUMBER = /(?<![\w–—-])(([-–—]{0,2})([\w-]{1,20}))[\s=:]{1,9}["'<]?\p{Sc}?\.?\d/gu;
 const LONE_DASHES = /^--(?!\S)/;
 export const AS_TEXT = "To keep it as text, put -- before the text.";
 
