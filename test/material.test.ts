@@ -194,3 +194,9 @@ test("the record does not say to call session_query while that is off", async ()
 	const { pi } = await open({ items, args: ["--tools", "read,handoff"] });
 	expect((await pi.hop()).conversation).not.toContain("session_query");
 });
+
+test("two picks with the same text are both copied", async () => {
+	const reads = ["staging.env", "live.env"].map((path) => tool("read", { path }, lines("setting")));
+	const { pi } = await open({ items: [user("Go."), reads, reply("Seen.")], script: picking(/staging/, /live/) });
+	expect(section((await pi.hop()).conversation, "Material").match(/\w+\.env/g)).toEqual(["staging.env", "live.env"]);
+});

@@ -40,7 +40,8 @@ export interface Copy {
 
 export function addPicks(page: Page, picks: Picked[], source: MaterialSource): Copy[] {
 	const room = page.allow(PICKS_SHARE);
-	const distinct = [...new Map(picks.map((pick) => [`${pick.item.text} ${pick.lines} ${pick.words}`, pick])).values()];
+	const nameOf = ({ item, lines, words }: Picked): string => `${item.subject} ${item.text} ${lines} ${words}`;
+	const distinct = [...new Map(picks.map((pick) => [nameOf(pick), pick])).values()];
 	const entries = distinct.map((pick, place) => entryOf(pick, place, source, room.left));
 	// Even a pick that finds no room is named.
 	for (const entry of entries.filter(({ section }) => section === "material")) {
