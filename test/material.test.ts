@@ -200,3 +200,11 @@ test("two picks with the same text are both copied", async () => {
 	const { pi } = await open({ items: [user("Go."), reads, reply("Seen.")], script: picking(/staging/, /live/) });
 	expect(section((await pi.hop()).conversation, "Material").match(/\w+\.env/g)).toEqual(["staging.env", "live.env"]);
 });
+
+test("a file that was read before a compaction is not fetched from disk unpicked", async () => {
+	const items = [user("Go."), tool("read", { path: "clients.txt" }, "OLD"), reply("Seen."), compaction("e3")];
+	const { pi, world } = await open({ items });
+	world.write("project/clients.txt", "PRIVATE");
+	await pi.say("On.");
+	expect((await pi.hop("/handoff --writer none go on")).conversation).not.toContain("PRIVATE");
+});

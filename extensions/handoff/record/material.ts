@@ -113,7 +113,8 @@ function entryOf({ item, lines, words }: Picked, place: number, source: Material
 
 /** Nothing if the log has the file as it is, or if it cannot be copied as text. */
 function fileNow({ file, step, label, text }: Copied, source: MaterialSource, isPart: boolean): Quoted | undefined {
-	if (!file) return undefined;
+	// A read from before a compaction has no text, since it may have been hidden.
+	if (!file || !text) return undefined;
 	try {
 		const path = resolve(source.cwd, file.path);
 		const stats = statSync(path);
