@@ -113,6 +113,17 @@ test.each(PASSWORD_PLACES)("a password that a person chose is masked in %s", (pl
 	}
 });
 
+test("a key in quotes is masked whole, whatever signs it holds", () => {
+	expect(mask("SECRET_KEY = '(x!k7&2m$q_v9#r+e)4w^t=z8@b*n5c%h1-j3f6g0d&s2a7p'")).toBe("SECRET_KEY = '[masked]'");
+});
+
+test("an ampersand is part of a password, unless another parameter follows it", () => {
+	expect(["password: Xy7&k2Lq", "password=hunter22&user=me"].map(mask)).toEqual([
+		"password: [masked]",
+		"password=[masked]&user=me",
+	]);
+});
+
 test.each([
 	'api_key: str = "§"',
 	'def connect(host: str, password: Optional[str] = "§"):',
@@ -130,6 +141,16 @@ test.each([
 	'os.getenv("JWT_SECRET") or "§"',
 	'process.env.API_TOKEN ?? "§"',
 	"setenv SECRET_KEY §",
+	'#define API_KEY "§"',
+	'secret_key = b"§"',
+	'env::var("API_KEY").unwrap_or("§")',
+	'{"name":"API_KEY","value":"§"}',
+	'headers.set("Authorization", "Token §")',
+	"DB_PASS: §",
+	'auth: { user: "me", pass: "§" }',
+	'{"auths": {"registry": {"auth": "§"}}}',
+	"client-key-data: §",
+	"DB_PASS = '§'",
 	"ENV DB_PASSWORD §",
 	"- name: DB_PASSWORD\n  value: §\n- name: PORT",
 	'- name: "API_KEY"\r\n  value: "§"',
@@ -174,6 +195,9 @@ test.each([
 	"password: Base64String",
 	"secret: Ed25519PrivateKey",
 	"password = form.password2",
+	"password = sha256(given)",
+	"PASS: t0001-init.sh",
+	'{"auth": "oauth2", "pass": "render-2"}',
 	"git checkout sk-1234-fix-login-redirect-loop",
 	"git checkout hf_2024_fix_the_oauth2_callback",
 	"docker run -u 1000:1000 -p 8080:80 mysql",

@@ -21,7 +21,7 @@ const TYPE = ": [\\w.]{1,30}(?: = |(?<=(?:[\\w>]|= )\\([^()]{0,200})[^()]{0,200}
 /** What joins a name to its value in code, in configuration and in prose. In JSON within JSON, quotes are escaped. */
 const IS = `(?!${TYPE})(?:${QUOTE})?(?:\\]|\\*\\*)?(?: {0,20}(?:=>|:=|[:=]) {0,4}(?:\\*\\* )?| is:? |>)`;
 /** As in `key: str = "…"`, `key string = "…"` and `key = Secret("…")`. */
-const DECLARED = `(?:\\??: ?[\\w&'.|?<>[\\] ]{1,40}?| string|\\[\\d{0,4}\\])? ?= ?(?:(?:Secret\\w{0,9}\\(|Field\\((?:default=)?))?(?=${QUOTE})`;
+const DECLARED = `(?:\\??: ?[\\w&'.|?<>[\\] ]{1,40}?| string|\\[\\d{0,4}\\])? ?= ?(?:Secret\\w{0,9}\\(|Field\\((?:default=)?|[br])?(?=${QUOTE})`;
 /** The ways in which a value follows its name at a distance. */
 const IS_GIVEN = [
 	DECLARED,
@@ -29,12 +29,14 @@ const IS_GIVEN = [
 	`${QUOTE}(?<=\\(\\s{0,40}${QUOTE}[\\w.-]{1,60}${QUOTE}),\\s{0,40}(?:\\w{1,12} ?[=:] ?)?(?=${QUOTE})`,
 	// A fallback, in code and in the shell.
 	`(?:${QUOTE}[\\])])?\\s{1,40}(?:\\|\\||\\?[?:]|or) (?=${QUOTE})|:?-(?<=\\$\\{\\w{1,60}:?-)`,
+	`${QUOTE}\\)\\.(?:unwrap_or|orElse)\\((?=${QUOTE})`,
 	// A name and a value as two fields, as Kubernetes has them.
-	`(?:${QUOTE})?,?(?:\\s|\\\\n){1,60}(?:${QUOTE})?[Vv]alue(?:${QUOTE})? ?[:=] ?`,
+	`(?!\\w)(?:${QUOTE})?,?(?:\\s|\\\\n){0,60}(?:${QUOTE})?[Vv]alue(?:${QUOTE})? ?[:=] ?`,
 	// Commands that take a name and then a value.
-	" (?<=(?:setenv|setx|ENV) \\w{1,60} )",
+	" (?<=(?:setenv|setx|ENV|#define) \\w{1,60} )",
 ].join("|");
 const VALUE = "[\\w.~+/=!@#%^*$-]";
+const CALL = "[\\w.]{1,60}\\([^\\s()]{0,80}[(),]";
 const SHELL_WORD = `[^\\s"'\`\\\\;&]`;
 
 /** A word or a number, or words with one number in them, such as `Uint8Array`. */
@@ -104,7 +106,7 @@ const RULES: Rule[] = [
 	rule("[;?&] ?(?:pwd|password)=", `${SHELL_WORD}{4,200}`, "i", isLiteral),
 	// Headers.
 	rule(
-		`Bearer |Basic |[Aa]uthorization${IS}(?:${QUOTE})?(?:[A-Za-z-]{2,12} )?`,
+		`Bearer |Basic |[Aa]uthorization(?:${IS}|${QUOTE}, ?)(?:${QUOTE})?(?:[A-Za-z-]{2,12} )?`,
 		"[\\w.~+/=-]{16,9999}",
 		"",
 		looksRandom,
@@ -118,7 +120,13 @@ const RULES: Rule[] = [
 	rule(`${upToFlag("curl")}(?:-u ?|--(?:proxy-)?user[ =])["']?[^\\s:]{0,100}:`, `${SHELL_WORD}{3,200}`, "", isLiteral),
 	rule(`--[\\w-]{0,20}?(?:${SECRET}|pass|key|auth)[ =]["']?`, `${VALUE}{8,9999}`, "i", looksRandom),
 	rule(`--[\\w-]{0,20}?${PASSWORD}(?:=["']?| (?=\\S{0,200}\\d))`, `${SHELL_WORD}{4,200}`, "", isLiteral),
-	// Labelled values.
+	// Labelled values. One in quotes can hold any sign, as a Django project's key does.
+	rule(
+		`${SECRET}(?:${IS_GIVEN}|${IS})${QUOTE}`,
+		`[\\w!@#$%^&*()=+-]{40,200}(?=${QUOTE})`,
+		"i",
+		(value) => !isName(value),
+	),
 	rule(
 		`(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD|SECRET)(?:=|${IS_GIVEN})(?:${QUOTE})?`,
 		`${SHELL_WORD}{6,9999}`,
@@ -143,9 +151,19 @@ const RULES: Rule[] = [
 		"i",
 		isLiteral,
 	),
-	rule(`(?:${PASSWORD}|pwd|-passin pass)(?:(?:${IS_GIVEN})(?:${QUOTE})?|${IS})`, `${VALUE}{6,200}`, "i", looksChosen),
+	rule(
+		`(?:${PASSWORD}|pwd|-passin pass)(?:(?:${IS_GIVEN})(?:${QUOTE})?|${IS})`,
+		`(?!${CALL})(?:${VALUE}|&(?!\\w{1,40}=)){6,200}`,
+		"i",
+		looksChosen,
+	),
 	rule(`${PASSWORD}(?:=| ?[:=] (?=[a-z]{12,200}(?: +#|(?!.))))`, "[a-z]{12,200}(?!\\S)", "i", isRunOfWords),
-	rule(`${SECRET}(?:_base)?(?:${IS_GIVEN}|${IS})(?:${QUOTE})?`, `${VALUE}{8,9999}`, "i", looksRandom),
+	rule(
+		`(?:${SECRET}(?:_base)?|client-key-data|pass(?<=(?:_|[{,]\\s{0,20}"?)pass)|"auth(?="))(?:${IS_GIVEN}|${IS})(?:${QUOTE})?`,
+		`${VALUE}{8,9999}`,
+		"i",
+		looksRandom,
+	),
 	rule(`(?:${PASSWORD}|_key|_token) `, "[A-Za-z0-9+/]{12,9999}", "i", looksRandom),
 ];
 
