@@ -85,3 +85,9 @@ test("pi's compaction of the first run after a handoff in place repeats the reco
 		expect(found).toEqual(["Sure?", "WANTED", "HALF-DONE", "4411"]);
 	}
 });
+
+test("notes from a handoff in place are not repeated beside the same notes", async () => {
+	const { pi } = await open({ items: [user("Go."), reply("Ready.")] });
+	await pi.hop("/handoff --here go on");
+	expect((await pi.hop()).conversation.match(/Handed off in this|SCRIPTED-NOTES/g)).toEqual(["SCRIPTED-NOTES"]);
+});

@@ -2,7 +2,7 @@
 import { parseSkillBlock } from "@earendil-works/pi-coding-agent";
 import type { ConversationItem } from "../../shared/session/facts.ts";
 import { argumentLines, type Step, type ToolStep } from "../../shared/session/steps.ts";
-import { PARENT_LABEL } from "../../shared/session/stored.ts";
+import { HERE_LABEL, PARENT_LABEL } from "../../shared/session/stored.ts";
 import { changedFilesOf } from "../../shared/session/touched-files.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { clip, tokens } from "../../shared/text/text.ts";
@@ -120,6 +120,6 @@ export function lastingPartOf(notes: string): string {
 		.replace(/^#+ Next Steps\b.*\n?(?:(?!#{1,2} ).*\n?)*/gim, "")
 		.replace(/<(read|modified)-files>[^<]*<\/\1-files>/g, "")
 		.split("\n")
-		.filter((line) => !line.startsWith(PARENT_LABEL));
+		.filter((line) => !line.startsWith(PARENT_LABEL) && line !== HERE_LABEL);
 	return lines.slice(0, lines.findLastIndex((line) => /^[^#]/.test(line)) + 1).join("\n");
 }
