@@ -21,6 +21,7 @@ import { recordBudget } from "../core/build.ts";
 import { markImported } from "../neighbours/side-tasks.ts";
 import { wholeTranscript } from "../notes/condense.ts";
 import { buildRecord, recordOfSteps } from "../record/record.ts";
+import { stepsWithoutStruck } from "../record/struck.ts";
 import { readDocument } from "../support/files.ts";
 import { openElsewhere } from "../support/other-pis.ts";
 import { describeSource, readLatestHop, stepsSinceSplit } from "./history.ts";
@@ -67,7 +68,7 @@ export async function importSession(pi: ExtensionAPI, ctx: ExtensionCommandConte
 	const entries = branchOf(source);
 	const newSteps = await stepsSinceSplit(ctx, source, entries, signal);
 	signal.throwIfAborted();
-	const steps = newSteps ?? stepsOfEntries(entries);
+	const steps = newSteps ?? stepsWithoutStruck(stepsOfEntries(entries), entries);
 	if (steps.length === 0) throw new Error(`${path} has ${newSteps ? "nothing new" : "no conversation"} to import.`);
 
 	const what = newSteps ? "what is new in a session that was split off from this work" : "another session";
