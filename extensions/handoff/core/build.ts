@@ -91,7 +91,8 @@ export async function buildBrief(
 	const { text, facts, images, lastReply } = await buildRecord({
 		session,
 		entries,
-		steps: audience === "person" ? withoutOwnMarkup(seen) : seen,
+		steps: seen,
+		isForPerson: audience === "person",
 		goal: goalAuthor === "nobody" ? "" : goal,
 		notes,
 		choice: choiceOf(plan, written, reads, ctx.cwd, branch),
@@ -129,17 +130,6 @@ function choiceOf(
 	if (!keep) return notes.choice ?? (audience === "person" ? { picks: [], time: Date.now() } : undefined);
 	const named = itemsOf(reads, cwd).map((item) => ({ item }));
 	return { picks: [...named, ...(notes.choice?.picks ?? [])], time: Date.now() };
-}
-
-/** Lookups and our own messages speak to a pi agent. Of an import, what was imported stays. */
-function withoutOwnMarkup(steps: Step[]): Step[] {
-	return steps.flatMap((step): Step | [] => {
-		if (step.kind === "tool") return step.name === "session_query" ? [] : step;
-		if (step.kind !== "extension" || !step.source.startsWith("handoff-")) return step;
-		const [, , imported] =
-			step.text.match(/^<(imported-\w+)>\n(?:<transcript>\n)?(.*?)(?:\n<\/transcript>)?\n<\/\1>$/ms) ?? [];
-		return imported ? { ...step, source: "imported", text: imported } : [];
-	});
 }
 
 /** Tools go with other extensions' modes, and those are copied as they are now. */

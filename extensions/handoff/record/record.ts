@@ -7,10 +7,11 @@ import { referenceTo } from "../../shared/session/reference.ts";
 import type { Step } from "../../shared/session/steps.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
 import { paragraphs, tokens } from "../../shared/text/text.ts";
+import { messagesOf } from "./conversation.ts";
 import { bounded, factsOfSession, factsOfSteps, sinceRecord } from "./facts.ts";
 import { readCheckouts } from "./git-state.ts";
 import { type Contents, layOut } from "./layout.ts";
-import { Page } from "./page.ts";
+import { keyOf, Page } from "./page.ts";
 import { struckKeys } from "./struck.ts";
 
 /** After this long, running processes and remote state may well have changed. */
@@ -20,6 +21,7 @@ const FULL_AT = 0.73;
 /** An image costs about as much as 1,500 tokens of text. */
 const MOST_IMAGES = 4;
 const REFERENCE_IN_A_LABEL = /^- \[[^\]\n]*:\d+\]/m;
+const IMPORTED = /^<(imported-\w+)>\n(?:<transcript>\n)?(.*?)(?:\n<\/transcript>)?\n<\/\1>$/ms;
 const HOW_TO_OPEN = "To read more of an entry, give the reference in its label to session_query as `around`.";
 
 export interface RecordOrder
@@ -37,6 +39,8 @@ export interface RecordOrder
 	omit?: string;
 	/** The reader is this same session, which is then not its own parent. */
 	isHere?: boolean;
+	/** The reader is no pi agent, and has no use for lookups or for what this package told one. */
+	isForPerson?: boolean;
 	/** Runs git. Without it the record has no git state, as for an import. */
 	exec?: ExtensionAPI["exec"];
 }
@@ -51,7 +55,7 @@ export interface BuiltRecord {
 }
 
 export async function buildRecord(order: RecordOrder): Promise<BuiltRecord> {
-	const { session, entries, steps, notes, omit, canQuery, exec } = order;
+	const { session, entries, steps, notes, omit, canQuery, isForPerson, exec } = order;
 	const cwd = session.header.cwd ?? "";
 	const referenceOf = referencesIn(session, entries, steps);
 	const facts = factsOfSession(session, entries, steps, referenceOf);
@@ -61,10 +65,12 @@ export async function buildRecord(order: RecordOrder): Promise<BuiltRecord> {
 	const preface = paragraphs(order.preface, idleNote(entries[steps.at(-1)?.at ?? -1]));
 	const struck = [...new Set(struckKeys(entries))];
 	const page = new Page(order.budget - tokens(`${preface}\n\n${HOW_TO_OPEN}\n\n`), canQuery, struck);
+	const conversation = facts.conversation.filter(isShown);
+	const isLookup = (step: Step): boolean => step.kind === "tool" && step.name === "session_query";
 	const kept = layOut(page, {
 		...order,
-		steps: sinceRecord(steps),
-		facts: { ...facts, conversation: facts.conversation.filter(isShown) },
+		steps: sinceRecord(steps).filter((step) => !(isForPerson && isLookup(step))),
+		facts: { ...facts, conversation: isForPerson ? withoutOwnMessages(conversation, struck) : conversation },
 		cwd,
 		checkouts: exec ? await readCheckouts(exec, cwd, facts) : [],
 		referenceOf,
@@ -88,6 +94,15 @@ export function recordOfSteps(budget: number, part: Pick<Contents, "steps" | "cw
 	const nothingElse = { files: "log", checkouts: [], attachments: [], canQuery: false } satisfies Partial<Contents>;
 	layOut(page, { ...part, ...nothingElse, facts, referenceOf, fullAt: 1 });
 	return page.toString();
+}
+
+/** Of an import, what was imported stays. That has another key, so the page could not tell that it was struck out. */
+function withoutOwnMessages(conversation: ConversationItem[], struck: string[]): ConversationItem[] {
+	return messagesOf(conversation).flatMap((message) => {
+		if (message.kind !== "extension" || !message.detail?.startsWith("handoff-")) return message;
+		const [, , text] = message.text.match(IMPORTED) ?? [];
+		return text && !struck.includes(keyOf(message)) ? { ...message, detail: "imported", text } : [];
+	});
 }
 
 /** A picked step comes from a request and not from the log, so it is known by its id or its text. */
