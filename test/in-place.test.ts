@@ -106,6 +106,30 @@ test.each([
 	expect(pi.notices()).toEqual(handoff.onCompaction ? hops.map(() => "HEARD") : []);
 });
 
+/** Sends "HELD-TEXT" while the notes of an automatic handoff are being written. */
+async function holdInRun(handoff, items = undefined) {
+	const settings = { handoff: { destination: "here", ...handoff } };
+	const opened = await open({ ...SMALL, script: tirelessAgent(8), settings, items });
+	const writer = gate(opened.world);
+	const finished = opened.pi.say("WORK");
+	await writer.reached();
+	await opened.pi.prompt("HELD-TEXT", { streamingBehavior: "steer" });
+	return { ...opened, writer, finished };
+}
+
+test.each([
+	[{ onCompaction: "handoff" }, 0],
+	[{ onCompaction: "handoff" }, 50_000],
+	[{ autoPercent: 55 }, 0],
+	[{ autoPercent: 55, destination: "new" }, 0],
+])("stopping the run with %j after %i tokens stops another model's notes", async (handoff, size) => {
+	const items = size ? generateSession(size) : undefined;
+	const { pi, world, finished } = await holdInRun({ ...handoff, writer: "scripted/other" }, items);
+	await Promise.all([pi.call({ type: "abort" }), finished]);
+	expect([pi.editorTexts(), pi.notices()]).toEqual([["HELD-TEXT"], ["Handoff cancelled."]]);
+	expect(world.sessionFiles().map(hopsIn)).toEqual([[]]);
+});
+
 test("a queued follow-up still waits for the work to end", async () => {
 	const settings = { handoff: { onCompaction: "handoff", destination: "here" } };
 	const { pi, world, requests } = await open({ ...SMALL, script: tirelessAgent(8), settings });

@@ -6,6 +6,7 @@
  * - switching: the brief is being delivered, and other extensions may veto a switch.
  * - crossing: the parent is shut down and the successor is not ready, so pi must not be touched.
  */
+import { addAbortListener } from "node:events";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Cancelled } from "../../shared/model/reply.ts";
 import { tell } from "../../shared/tell.ts";
@@ -28,6 +29,7 @@ export class Job {
 	readonly #ctx: ExtensionContext;
 	readonly #takeOver = Promise.withResolvers<void>();
 	readonly #ended = new AbortController();
+	readonly #listeners: Disposable[] = [];
 	#phase: Phase = "waiting";
 	#detail = "";
 	#hasTakenOver = false;
@@ -68,6 +70,16 @@ export class Job {
 		this.#takeOver.resolve();
 	}
 
+	/** Whoever stops the run or the compaction that waits for this job cancels the job too. */
+	cancelOn(stop: AbortSignal | undefined): void {
+		const cancel = (): void => {
+			if (this.run === "stopped") return;
+			this.run = "stopped";
+			this.endEarly(this.#ctx, new Cancelled());
+		};
+		if (stop) this.#listeners.push(addAbortListener(stop, cancel));
+	}
+
 	/** Shows the progress again, if there is a session to show it in. */
 	show(): void {
 		if (this.#phase !== "crossing") this.#report();
@@ -77,6 +89,7 @@ export class Job {
 	finish(): void {
 		const isShown = this.#phase !== "crossing" && this.#phase !== "over";
 		this.#phase = "over";
+		for (const listener of this.#listeners) listener[Symbol.dispose]();
 		if (isShown) this.#report();
 	}
 

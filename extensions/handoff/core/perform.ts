@@ -74,6 +74,7 @@ async function handOff(job: Job, first: ExtensionContext): Promise<void> {
 
 	const { deliver, deliverInRun } = plan.destination;
 	if (deliverInRun && !ctx.isIdle() && (plan.start || !ctx.hasUI)) {
+		job.cancelOn(ctx.signal);
 		const notes = await writeInRun(job, ctx);
 		const delivered = deliverInRun(await build(job, ctx, notes, attachments));
 		// A hook that started the job may be the one to give pi the brief.

@@ -50,14 +50,15 @@ export function registerThresholds(
 	}
 
 	/** Resolves to whether the handoff has taken the run over. */
-	async function handOff(ctx: ExtensionContext, request: Request): Promise<boolean> {
+	async function handOff(ctx: ExtensionContext, request: Request, signal?: AbortSignal): Promise<boolean> {
 		if (request.destination.audience === "successor" && !canStopRun(ctx)) return false;
 		const tries = failedTries;
 		if (request.origin === "auto") failedTries++;
 		try {
-			const { takenOver } = await handoffs.start(ctx, request);
+			const job = await handoffs.start(ctx, request);
+			job.cancelOn(signal);
 			// A job reports its own failure.
-			const failure = await takenOver.catch((error: unknown) => error);
+			const failure = await job.takenOver.catch((error: unknown) => error);
 			if (failure instanceof Postponed) failedTries = tries;
 			return failure === undefined;
 		} catch (error) {
@@ -92,7 +93,7 @@ export function registerThresholds(
 		choiceForThisRun = "compact";
 		const request = { destination, start: inFlight, inFlight, isFull: true };
 		// With no work left there is nothing to send, and `pi -p` would print the successor's reply, not the answer.
-		if (isAuto) return (inFlight || ctx.hasUI) && handOff(ctx, { ...request, origin: "auto" });
+		if (isAuto) return (inFlight || ctx.hasUI) && handOff(ctx, { ...request, origin: "auto" }, signal);
 
 		const { offerHandoff } = await loadNow(() => import("./offer.ts"));
 		const choice = await offerHandoff(pi, ctx, occasion, destination.audience === "here");
@@ -104,7 +105,7 @@ export function registerThresholds(
 		const { inPlace } = await loadNow(() => import("../destinations/in-place.ts"));
 		const { newSession } = await loadNow(() => import("../destinations/new-session.ts"));
 		const chosen = choice === "here" ? { destination: inPlace(pi) } : { destination: newSession(pi), start: false };
-		return handOff(ctx, { ...request, ...chosen, origin: "offer" });
+		return handOff(ctx, { ...request, ...chosen, origin: "offer" }, signal);
 	}
 
 	pi.on("session_before_compact", async (event, ctx) => {
@@ -124,7 +125,7 @@ export function registerThresholds(
 		if (handoffs.job || signal?.aborted) return;
 		// A turn after the first means that work remains, and that this session has done some.
 		if (turnIndex > 0 && isPastAutoPercent(ctx) && !hasJustLookedUp(ctx)) {
-			await handOff(ctx, { origin: "auto", destination: await usual(ctx), start: true, inFlight: true });
+			await handOff(ctx, { origin: "auto", destination: await usual(ctx), start: true, inFlight: true }, signal);
 		} else if (isFullButTooSmallToCompact(pi, ctx, uncounted)) {
 			await onFullContext(ctx, { inFlight: true, isOverflow: false, canCompact: false, signal });
 		}
