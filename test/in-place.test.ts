@@ -130,6 +130,13 @@ test.each([
 	expect(world.sessionFiles().map(hopsIn)).toEqual([[]]);
 });
 
+test.each(["agent", "scripted/other"])("what is held while %s writes is read before the work goes on", async (name) => {
+	const { writer, finished, requests } = await holdInRun({ onCompaction: "handoff", writer: name });
+	writer.release();
+	await finished;
+	expect(requests.find(({ text }) => text.includes(RECORD)).last).toContain("HELD-TEXT");
+});
+
 test("a queued follow-up still waits for the work to end", async () => {
 	const settings = { handoff: { onCompaction: "handoff", destination: "here" } };
 	const { pi, world, requests } = await open({ ...SMALL, script: tirelessAgent(8), settings });

@@ -2,6 +2,7 @@
  * Puts a compaction of our own in the place of the session's context. pi takes one at two moments: from its compaction
  * hook, of which other extensions then hear as of any compaction, and at the end of a turn, of which they do not.
  */
+import { setImmediate as tick } from "node:timers/promises";
 import type {
 	BoundaryResult,
 	BoundaryState,
@@ -90,10 +91,12 @@ export class ContextSwap {
 			pi.on("agent_before_settle", (event) => this.#pending && { ...this.#atBoundary(event), continue: true }),
 			pi.on("agent_settled", () => this.#done.reject(new Cancelled())),
 			// Another extension's hook may have overridden ours.
-			pi.on("session_compact", ({ compactionEntry }) => {
+			pi.on("session_compact", async ({ compactionEntry }) => {
 				if (dataOf(RECORD_MESSAGE, compactionEntry)?.id !== id) return;
 				pi.appendEntry("handoff-card", { version: FORMAT_VERSION, id });
 				this.#end();
+				// The job now steers held input in, and pi is about to look for that.
+				await tick();
 			}),
 		);
 		this.#decided.resolve();
