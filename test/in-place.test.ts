@@ -137,6 +137,21 @@ test.each(["agent", "scripted/other"])("what is held while %s writes is read bef
 	expect(requests.find(({ text }) => text.includes(RECORD)).last).toContain("HELD-TEXT");
 });
 
+test.each([16_000, 20_000])("with no writer, a run outlasts a window of %i tokens", async (contextWindow) => {
+	const settings = { handoff: { onCompaction: "handoff", destination: "here", writer: "none" } };
+	const { pi, requests } = await open({ contextWindow, script: tirelessAgent(4), settings });
+	await pi.say("WORK");
+	expect(await lastText(pi)).toBe("ALL-DONE");
+	expect(requests.map(({ body }) => body.max_tokens > 1000)).toEqual(Array(5).fill(true));
+});
+
+test("a reply for which the old context had no room is asked for again", async () => {
+	const settings = { handoff: { onCompaction: "handoff", destination: "here", writer: "none" } };
+	const { pi } = await started({ contextWindow: 20_000, items: generateSession(9000), settings });
+	await pi.say(`THE-PASTE ${"word ".repeat(5200)}`);
+	expect(await lastText(pi)).toBe("Done.");
+});
+
 test("a queued follow-up still waits for the work to end", async () => {
 	const settings = { handoff: { onCompaction: "handoff", destination: "here" } };
 	const { pi, world, requests } = await open({ ...SMALL, script: tirelessAgent(8), settings });

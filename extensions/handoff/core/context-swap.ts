@@ -14,6 +14,7 @@ import type {
 import { Cancelled } from "../../shared/model/reply.ts";
 import { stepsOfEntries } from "../../shared/session/steps.ts";
 import { type Arrival, dataOf, FORMAT_VERSION, RECORD_MESSAGE } from "../../shared/session/stored.ts";
+import { withdraw } from "../notes/turns.ts";
 import { canCompact, isOverThreshold } from "./compaction.ts";
 import { runEmpty } from "./run.ts";
 
@@ -59,9 +60,7 @@ export class ContextSwap {
 			if (!this.#pending) return hasWork ? { continue: true } : undefined;
 			// The turn has left no call to answer, so pi would take a queued follow-up before the work is done.
 			if (event.context.pendingMessages.length > 0) this.#pi.sendMessage(CARRY_ON);
-			const messages = event.context.contextMessages;
-			const isHookNext = isOverThreshold(this.#pi, ctx, messages) && canCompact(this.#pi, ctx, messages);
-			return { ...(!isHookNext && this.#atBoundary(event)), continue: true };
+			return { ...this.betweenTurns(event, ctx), continue: true };
 		});
 		this.#hooks.push(
 			off,
@@ -85,9 +84,14 @@ export class ContextSwap {
 		};
 		this.#hooks.push(
 			// After an overflow, pi retries only if the compaction is its own doing.
-			pi.on("turn_end", (event, { signal }) =>
-				event.outcome === "error" && !signal?.aborted ? undefined : this.#atBoundary(event),
-			),
+			pi.on("turn_end", (event, { signal }) => {
+				if (event.outcome === "error" && !signal?.aborted) return undefined;
+				// The old context may have left no room for the reply.
+				const { message, toolResults, entries, messageEntryId } = event;
+				const isCutOff = message.role === "assistant" && message.stopReason === "length" && toolResults.length === 0;
+				if (!isCutOff) return this.#atBoundary(event);
+				return { ...this.#atBoundary({ ...event, entries: [...entries, withdraw(messageEntryId)] }), continue: true };
+			}),
 			pi.on("agent_before_settle", (event) => this.#pending && { ...this.#atBoundary(event), continue: true }),
 			pi.on("agent_settled", () => this.#done.reject(new Cancelled())),
 			// Another extension's hook may have overridden ours.
@@ -111,6 +115,13 @@ export class ContextSwap {
 		// An id that no entry has keeps none.
 		const firstKeptEntryId = replacement.firstKeptEntryId ?? "none";
 		return { ...replacement, firstKeptEntryId, tokensBefore: preparation.tokensBefore };
+	}
+
+	/** What a hook is to return at the end of a turn that another follows. Nothing, if pi's compaction hook is next. */
+	betweenTurns(event: BoundaryState, ctx: ExtensionContext): BoundaryResult | undefined {
+		const messages = event.context.contextMessages;
+		const isHookNext = isOverThreshold(this.#pi, ctx, messages) && canCompact(this.#pi, ctx, messages);
+		return isHookNext ? undefined : this.#atBoundary(event);
 	}
 
 	async #makeChance(ctx: ExtensionContext): Promise<void> {

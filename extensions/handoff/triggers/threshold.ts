@@ -8,6 +8,7 @@ import { messageOf, tokens } from "../../shared/text/text.ts";
 import { isFreshSuccessor } from "../brief/journal.ts";
 import { canCompact, compactionSettings, isFullButTooSmallToCompact } from "../core/compaction.ts";
 import type { Handoffs } from "../core/handoffs.ts";
+import type { Job } from "../core/job.ts";
 import { type Destination, Postponed, Refused, type Request } from "../core/request.ts";
 import { canStopRun } from "../core/run.ts";
 import type { Occasion } from "./offer.ts";
@@ -119,16 +120,34 @@ export function registerThresholds(
 		return isCalledOff ? { cancel: true } : undefined;
 	});
 
-	pi.on("turn_start", async ({ turnIndex }, ctx) => {
+	/** `hasWorked` says that a turn has ended, and that work remains. */
+	async function beforeRequest(ctx: ExtensionContext, hasWorked: boolean): Promise<void> {
 		const [{ signal }, uncounted] = [ctx, promptTokens];
 		promptTokens = 0;
 		if (handoffs.job || signal?.aborted) return;
-		// A turn after the first means that work remains, and that this session has done some.
-		if (turnIndex > 0 && isPastAutoPercent(ctx) && !hasJustLookedUp(ctx)) {
+		if (hasWorked && isPastAutoPercent(ctx) && !hasJustLookedUp(ctx)) {
 			await handOff(ctx, { origin: "auto", destination: await usual(ctx), start: true, inFlight: true }, signal);
 		} else if (isFullButTooSmallToCompact(pi, ctx, uncounted)) {
 			await onFullContext(ctx, { inFlight: true, isOverflow: false, canCompact: false, signal });
 		}
+	}
+	pi.on("turn_start", ({ turnIndex }, ctx) => beforeRequest(ctx, turnIndex > 0));
+
+	// A turn that has started goes out on the old context, unless it is the one for the notes. So other writers begin
+	// at the end of the turn before. That hook slows a turn down, and is there only if it may be needed.
+	let stopWatching: (() => void) | undefined;
+	pi.on("tool_execution_end", ({ result }, ctx) => {
+		const { writer, autoPercent } = readSettings(pi);
+		if (stopWatching || writer === "agent" || result.terminate) return;
+		if (autoPercent === undefined && !isFullButTooSmallToCompact(pi, ctx, Number.POSITIVE_INFINITY)) return;
+		stopWatching = pi.on("turn_end", async (event, turn) => {
+			stopWatching?.();
+			stopWatching = undefined;
+			// A switch would drop what is queued.
+			if (handoffs.job || event.context.pendingMessages.length > 0) return undefined;
+			await beforeRequest(turn, true);
+			return (handoffs.job as Job | undefined)?.swap.betweenTurns(event, turn);
+		});
 	});
 
 	// One dense result can overflow a small window at once, and pi would then give up.
