@@ -152,6 +152,12 @@ test("a reply for which the old context had no room is asked for again", async (
 	expect(await lastText(pi)).toBe("Done.");
 });
 
+test("a handoff at autoPercent that was cancelled does not begin again in that run", async () => {
+	const { pi, finished, requests } = await holdInRun({ autoPercent: 55, writer: "scripted/other" });
+	await Promise.all([pi.prompt("/handoff --cancel"), finished]);
+	expect(requests.filter(({ isWriter }) => isWriter)).toHaveLength(1);
+});
+
 test("a queued follow-up still waits for the work to end", async () => {
 	const settings = { handoff: { onCompaction: "handoff", destination: "here" } };
 	const { pi, world, requests } = await open({ ...SMALL, script: tirelessAgent(8), settings });

@@ -2,6 +2,7 @@
 import { isContextOverflow } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { loadNow } from "../../shared/lazy.ts";
+import { Cancelled } from "../../shared/model/reply.ts";
 import { readSettings } from "../../shared/settings.ts";
 import { tell } from "../../shared/tell.ts";
 import { messageOf, tokens } from "../../shared/text/text.ts";
@@ -24,6 +25,7 @@ export function registerThresholds(
 	let choiceForThisRun: "compact" | "neither" | undefined;
 	/** At `autoPercent`. A try counts as failed until it delivers. */
 	let failedTries = 0;
+	let wasCancelledInThisRun = false;
 
 	/** The prompt that starts the run. pi counts it only after the first turn has begun. */
 	let promptTokens = 0;
@@ -36,6 +38,7 @@ export function registerThresholds(
 	});
 	pi.on("agent_settled", () => {
 		runHasStarted = false;
+		wasCancelledInThisRun = false;
 		choiceForThisRun = undefined;
 	});
 
@@ -61,6 +64,7 @@ export function registerThresholds(
 			// A job reports its own failure.
 			const failure = await job.takenOver.catch((error: unknown) => error);
 			if (failure instanceof Postponed) failedTries = tries;
+			wasCancelledInThisRun ||= failure instanceof Cancelled;
 			return failure === undefined;
 		} catch (error) {
 			if (!(error instanceof Refused)) tell(ctx, `No handoff: ${messageOf(error)}`, "error");
@@ -70,7 +74,7 @@ export function registerThresholds(
 
 	function isPastAutoPercent(ctx: ExtensionContext): boolean {
 		const { autoPercent } = readSettings(pi);
-		if (autoPercent === undefined || failedTries >= MOST_FAILED_TRIES) return false;
+		if (autoPercent === undefined || wasCancelledInThisRun || failedTries >= MOST_FAILED_TRIES) return false;
 		return (ctx.getContextUsage()?.percent ?? 0) >= autoPercent;
 	}
 
