@@ -158,6 +158,16 @@ test("a handoff at autoPercent that was cancelled does not begin again in that r
 	expect(requests.filter(({ isWriter }) => isWriter)).toHaveLength(1);
 });
 
+test.each([
+	[40, 7],
+	[1, 5],
+])("at autoPercent %i, an unattended run gets %i handoffs in place", async (autoPercent, hops) => {
+	const settings = { handoff: { autoPercent, destination: "here", writer: "none" } };
+	const { pi, world } = await open({ ...SMALL, script: tirelessAgent(21), settings, answer: choose(/Compact/) });
+	await pi.say("WORK");
+	expect(hopsIn(world.sessionFiles()[0])).toHaveLength(hops);
+});
+
 test("a queued follow-up still waits for the work to end", async () => {
 	const settings = { handoff: { onCompaction: "handoff", destination: "here" } };
 	const { pi, world, requests } = await open({ ...SMALL, script: tirelessAgent(8), settings });
