@@ -269,3 +269,35 @@ test.each([["CALL"], ["REVIEW"], ["/handoff THE-GOAL"], ["/handoff --writer none
 		expect(world.requests.at(-1).text).toMatch(/Record of this session[\s\S]*THE-GOAL[\s\S]*Done\.\nAnd then\?$/);
 	},
 );
+
+test.each([
+	["runtime.newSession(options)", "runtime.fork(id)", "previous session"],
+	["({ cancelled: true })", "({ cancelled: true })", "this session"],
+	["({ cancelled: false })", "({ cancelled: false })", "this session"],
+	["Promise.reject(new Error('unsupported'))", "Promise.reject(new Error('unsupported'))", "this session"],
+])("an SDK host with /tree, whose new session is %s, gets its handoff", async (newSession, fork, heading) => {
+	const world = await scratch({ settings: { packages: [PACKAGE] } });
+	const host = world.write(
+		"host.mjs",
+		`import * as sdk from ${JSON.stringify(join(PI_PACKAGE, "dist/index.js"))};
+		async function create({ cwd, ...options }) {
+			const services = await sdk.createAgentSessionServices({ cwd });
+			return { ...(await sdk.createAgentSessionFromServices({ ...options, services })), services, diagnostics: [] };
+		}
+		const [cwd, agentDir] = [process.cwd(), sdk.getAgentDir()];
+		const runtime = await sdk.createAgentSessionRuntime(create, { cwd, agentDir, sessionManager: sdk.SessionManager.create(cwd) });
+		const commandContextActions = {
+			waitForIdle: () => runtime.session.waitForIdle(),
+			navigateTree: (id) => runtime.session.navigateTree(id),
+			newSession: async (options) => ${newSession},
+			fork: async (id) => ${fork},
+		};
+		const bind = () => runtime.session.bindExtensions({ commandContextActions });
+		runtime.setRebindSession(bind);
+		await bind();
+		for (const prompt of ["Hello.", "/handoff THE-GOAL"]) await runtime.session.prompt(prompt);
+		process.exit(0);`,
+	);
+	await promisify(execFile)(process.execPath, [host], { cwd: world.project, env: world.env, timeout: 80_000 });
+	expect(world.requests.at(-1).text).toMatch(new RegExp(`Record of (the )?${heading}[^]*THE-GOAL`));
+});

@@ -7,6 +7,7 @@ import { withdraw } from "../notes/turns.ts";
 export const COMMAND_DESCRIPTION = "Hand this session off to a fresh one, with a brief";
 /** The argument with which a job sends itself `/handoff`. */
 export const CLAIM_ARGUMENT = "--settled";
+const PI_TITLES = ["pi", "pi-rpc"];
 /** Who waits for the context of the command that was sent last. */
 const claimants = new WeakMap<ExtensionAPI, (ctx: ExtensionCommandContext) => void>();
 
@@ -113,12 +114,19 @@ export function claim(pi: ExtensionAPI, ctx: ExtensionCommandContext): void {
 	claimants.delete(pi);
 }
 
-/** A program that embeds pi need not let it switch sessions. Every such request then succeeds, and does nothing. */
+/**
+ * A program that embeds pi need not let it switch sessions, and its refusal can look like a success or a veto. One that
+ * can switch announces it to extensions first. They hear of this trial too, so pi's own program is spared it.
+ */
 export async function hostCanSwitch(pi: ExtensionAPI, ctx: ExtensionContext): Promise<boolean> {
-	if (ctx.mode === "tui") return true;
+	if (ctx.mode === "tui" || PI_TITLES.includes(process.title)) return true;
 	const command = await new Promise<ExtensionCommandContext>((resolve) => requestCommand(pi, resolve));
-	return command.navigateTree("no-such-entry").then(
-		() => false,
-		() => true,
-	);
+	let wasAnnounced = false;
+	const off = pi.on("session_before_fork", () => {
+		wasAnnounced = true;
+		return { cancel: true };
+	});
+	await command.fork("no-such-entry").catch(() => {});
+	off();
+	return wasAnnounced;
 }
