@@ -57,6 +57,7 @@ test("no command leaves the editor waiting, or calls a model to end its turn", a
 	];
 	for (const command of commands) expect(await say(command)).toEqual({ stopReason: "end_turn" });
 	expect(world.requests).toHaveLength(1);
+	expect(shown()).toContain("destination here");
 	await say("/handoff --resume --go");
 	expect(count(world.requests[1].text, "THE-SPEC")).toBe(1);
 	await say("/handoff --new --writer none");

@@ -10,6 +10,7 @@ import { counted, head, oneLine, shortNumber, tail, tokens } from "../../shared/
 import { firstRequestIn, outlineOf } from "../brief/family.ts";
 import { describeSuccessor, successorsOf } from "../brief/journal.ts";
 import type { Phase } from "../core/request.ts";
+import { isInEditor } from "../core/run.ts";
 
 /** The relay's steps and spending against its limits, if one is on. */
 export type RelayLine = (ctx: ExtensionContext) => string | undefined;
@@ -37,7 +38,7 @@ export function statusForUser(
 	phase: Phase | undefined,
 	relayLine: RelayLine,
 ): string {
-	const settings = readSettings(pi);
+	const settings = { ...readSettings(pi), ...(isInEditor(ctx) && { destination: "here" as const }) };
 	const relay = relayLine(ctx);
 	const parent = parentFile(ctx.sessionManager);
 	const lines = [
