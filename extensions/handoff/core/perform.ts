@@ -25,6 +25,7 @@ import { writeInLoop } from "../notes/agent-writer.ts";
 import { Ask } from "../notes/ask.ts";
 import { writeAside } from "../notes/model-writer.ts";
 import type { Attachment } from "../record/state.ts";
+import { asSeen } from "../record/seen.ts";
 import { messagesWithoutStruck } from "../record/struck.ts";
 import { buildBrief, type Notes, recordBudget, reopenBrief } from "./build.ts";
 import { type Home, Job } from "./job.ts";
@@ -206,9 +207,8 @@ async function writeNotes(
 	let notes: Notes = { text: plan.notes, cost: 0 };
 	if (writer !== "none") {
 		const manager = ctx.sessionManager;
-		const steps = stepsOfMessages(
-			messagesWithoutStruck(manager.buildSessionProjection().messages, manager.getBranch()),
-		);
+		const messages = messagesWithoutStruck(manager.buildSessionProjection().messages, manager.getBranch());
+		const { steps } = asSeen(pi, stepsOfMessages(messages));
 		const prompt = (most: number): string => ask.withTranscript(steps, most);
 		const onText = (text: string): void => job.enter("writing", text);
 		notes = await writeAside(pi, ctx, { ...writer, prompt, form: ask.form, signal, onText }).then(read, withAdvice);
