@@ -153,11 +153,17 @@ export function placeDraft(ctx: ExtensionContext, draft: string): void {
 	if (ctx.mode !== "tui") return void tell(ctx, HINT);
 	// In the terminal, pi's own "Resumed session" would replace a notice.
 	const { ui } = ctx;
+	let wasCleared = false;
+	function hint(): string {
+		const text = ui.getEditorText();
+		// What is typed into the emptied editor is not the draft, and Enter would send it without the notes.
+		wasCleared = !isDraft(text) && (wasCleared || !text.trim());
+		return wasCleared ? CLEARED : HINT_WITH_KEY;
+	}
 	ui.setWidget(
 		WIDGET,
 		(_tui, theme) => ({
-			render: (width) =>
-				new Text(theme.fg("accent", ui.getEditorText().trim() ? HINT_WITH_KEY : CLEARED), 1, 0).render(width),
+			render: (width) => new Text(theme.fg("accent", hint()), 1, 0).render(width),
 			invalidate() {},
 		}),
 		{ placement: "belowEditor" },
