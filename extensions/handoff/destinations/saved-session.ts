@@ -37,9 +37,9 @@ export function sideSession(pi: ExtensionAPI, ctx: ExtensionContext, cwd: string
 			const { path, id } = write(delivery, true);
 			const content = takenNotice(brief, cwd);
 			pi.sendMessage({ customType: TAKEN_MESSAGE, content, display: false }, { triggerTurn: false });
-			// A long path is wrapped, and then hard to copy. pi finds an id only among this folder's usual sessions.
-			const canUseId = ctx.mode === "tui" && !cwd && !customSessionDir(ctx);
-			const short = canUseId ? `\nOr, in this folder: pi --session ${id}` : "";
+			// A long path is wrapped, and then hard to copy. pi finds an id only among a folder's usual sessions.
+			const canUseId = ctx.mode === "tui" && !customSessionDir(ctx);
+			const short = canUseId ? `\nOr, in ${cwd ?? "this folder"}: pi --session ${id}` : "";
 			tell(ctx, `The side session is saved. Open it in another terminal:\n${openingCommand(path)}${short}`);
 		},
 	};
