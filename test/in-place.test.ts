@@ -21,7 +21,8 @@ function tirelessAgent(steps) {
 	const work = busyAgent(steps);
 	return (request) => {
 		const isResumed =
-			!request.isCompaction && /Record of this session|A relay is on|Carry on with the work/.test(request.last);
+			!request.isCompaction &&
+			/Record of this session|A relay is on|Carry on with the work|<image>$/.test(request.last);
 		return request.isWriter ? undefined : work(isResumed ? { last: "WORK" } : request);
 	};
 }
@@ -107,11 +108,11 @@ test.each([
 });
 
 /** Sends "HELD-TEXT" while the notes of an automatic handoff are being written. */
-async function holdInRun(handoff, items = undefined) {
+async function holdInRun(handoff, items = undefined, images = []) {
 	const settings = { handoff: { destination: "here", ...handoff } };
 	const opened = await open({ ...SMALL, script: tirelessAgent(8), settings, items });
 	const writer = gate(opened.world);
-	const finished = opened.pi.say("WORK");
+	const finished = opened.pi.say("WORK", { images });
 	await writer.reached();
 	await opened.pi.prompt("HELD-TEXT", { streamingBehavior: "steer" });
 	return { ...opened, writer, finished };
@@ -167,6 +168,17 @@ test.each([
 	await pi.say("WORK");
 	expect(hopsIn(world.sessionFiles()[0])).toHaveLength(hops);
 });
+
+test.each([{ onCompaction: "handoff" }, { autoPercent: 55 }])(
+	"with %j, the request's image and held input come together",
+	async (handoff) => {
+		const { writer, finished, requests } = await holdInRun(handoff, undefined, [IMAGE]);
+		writer.release();
+		await finished;
+		const { conversation } = requests.find(({ text }) => text.includes(RECORD));
+		expect(["<image>", "HELD-TEXT"].map((part) => count(conversation, part))).toEqual([1, 1]);
+	},
+);
 
 test("a queued follow-up still waits for the work to end", async () => {
 	const settings = { handoff: { onCompaction: "handoff", destination: "here" } };

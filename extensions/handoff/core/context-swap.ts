@@ -18,7 +18,12 @@ import { withdraw } from "../notes/turns.ts";
 import { canCompact, isOverThreshold } from "./compaction.ts";
 import { runEmpty } from "./run.ts";
 
-const CARRY_ON = { customType: "handoff-carry-on", content: "Carry on with the work under way.", display: false };
+/** Steering that was queued before it comes first, and may have ended the work. */
+const CARRY_ON = {
+	customType: "handoff-carry-on",
+	content: "Carry on with the work under way, unless it is done or you were told to stop.",
+	display: false,
+};
 
 interface Replacement {
 	summary: string;
@@ -39,6 +44,8 @@ export class ContextSwap {
 	readonly decided: Promise<void> = this.#decided.promise;
 	/** The entries that the paused turn withdraws. Until it has ended, the log does not say so. */
 	withdrawn: string[] = [];
+	/** The run waits at the end of a turn, where pi logs a message that needs no turn of its own. */
+	isPaused = false;
 
 	constructor(pi: ExtensionAPI, signal: AbortSignal) {
 		this.#pi = pi;
@@ -52,6 +59,7 @@ export class ContextSwap {
 		const off = this.#pi.on("turn_end", async (event, ctx) => {
 			if (!isDue()) return undefined;
 			off();
+			this.isPaused = true;
 			this.withdrawn = event.entries.flatMap((entry) =>
 				entry.type === "context_edit" && !entry.replacement ? entry.targetId : [],
 			);

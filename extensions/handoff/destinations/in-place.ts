@@ -32,7 +32,8 @@ export function inPlace(pi: ExtensionAPI): Destination {
 
 		// A summary is only text.
 		const pictures = [...images, ...moved.flatMap((message) => message.images)];
-		const sendPictures = (): void => void (pictures.length > 0 && pi.sendMessage(imageMessage(pictures)));
+		const options = swap.isPaused ? { triggerTurn: false } : undefined;
+		const sendPictures = (): void => void (pictures.length > 0 && pi.sendMessage(imageMessage(pictures), options));
 		if (isSent) sendPictures();
 		await swap.replace(ctx, {
 			summary: paragraphs(record, isSent && arrival.draft),
