@@ -23,6 +23,13 @@ const KEYS = {
 	listing: "↑↓ choose · space strike out · enter read · pgup/pgdn scroll · esc done",
 	reading: "↑↓ pgup/pgdn scroll · space strike out · esc back",
 };
+/** Markdown would renumber lists and hide comments, which the model does read. A zero-width space breaks those. */
+const AS_WRITTEN = {
+	preserveOrderedListMarkers: true,
+	preserveBackslashEscapes: true,
+	renderLatex: false,
+	transform: (text: string): string => text.replaceAll("<!--", "<\u200b!--"),
+};
 
 interface Part {
 	title: string;
@@ -65,7 +72,7 @@ class ReviewScreen implements Component {
 	/** The first is the draft, which cannot be struck out. */
 	readonly #parts: Part[];
 	readonly #done: () => void;
-	readonly #text = new Markdown("", 1, 0, getMarkdownTheme());
+	readonly #text = new Markdown("", 1, 0, getMarkdownTheme(), undefined, AS_WRITTEN);
 	#selected = 0;
 	#isReading = false;
 	#scroll = 0;
