@@ -9,8 +9,14 @@ const PART_TOKENS = { most: 26, least: 8 };
 const SMALL_ITEM_TOKENS = 50;
 /** Enough to hold any credential that starts within a line of the list, so that it is masked before it is cut. */
 const MASKED_TOKENS = 300;
-/** Models put emphasis or a bullet around the word, and sometimes the numbers on the lines below it. */
-const KEEP_LINE = /^[ \t>*_#`-]*Keep[*_`]* ?[:：][*_` \t]*((?:\W{0,2}\d.*|\S*)(?:\n[ \t*-]*\d[\d, ]*$)*)[ \t]*$/gim;
+/**
+ * Models put emphasis or a bullet around the word, a word before the numbers, or the numbers on the lines below.
+ * A bullet that goes on in words, such as "Keep: 3 retries", is one of the notes.
+ */
+const KEEP_LINE =
+	/^(?![ \t]*[-*] .*\d [a-z])[ \t>*_#`-]*Keep[*_`]* ?[:：][*_` \t]*((?:(?:\w+ )?\W{0,2}\d.*|\S*)(?:\n[ \t*-]*\d[\d, ]*$)*)[ \t]*$/gim;
+/** In "13:40-120, 200-260", both ranges are lines of item 13. */
+const FURTHER_LINES = /(?<=(\d+): ?\d+[-–]\d+(?:, ?\d+[-–]\d+)*), ?(?=\d+[-–]\d)/g;
 const PICK = /(\d+)(?:: ?(?:(\d+) ?[-–] ?(\d+)|["“]([^"”]+)["”])|[-–](\d+))?/g;
 
 /** An item, or a part of it: some `lines`, or the places where some `words` stand. */
@@ -75,7 +81,7 @@ export function splitReply(reply: string, items: Item[]): { notes: string; picks
 	const line = [...reply.matchAll(KEEP_LINE)].at(-1);
 	if (!line) return { notes: reply, picks: undefined };
 	const notes = (reply.slice(0, line.index) + reply.slice(line.index + line[0].length)).trim();
-	const given = (line[1] ?? "").replace(/("[^"]*")|\([^)]*\)/g, "$1");
+	const given = (line[1] ?? "").replace(/("[^"]*")|\([^)]*\)/g, "$1").replace(FURTHER_LINES, ", $1:");
 	const picks = [...given.matchAll(PICK)].flatMap(([, first, from, to, words, last = first]) =>
 		items
 			.filter(({ number }) => number >= Number(first) && number <= Number(last))
