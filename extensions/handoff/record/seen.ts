@@ -19,14 +19,14 @@ export function watchWhatIsSeen(pi: ExtensionAPI): void {
 		const request = requests.get(pi);
 		if (request) request.time = 0;
 	});
-	const reading = new Map<string, string>();
+	const reading = new Map<string, { path: string; since: number }>();
 	pi.on("tool_execution_start", ({ toolName, toolCallId, args }, { cwd }) => {
-		if (toolName === "read") reading.set(toolCallId, absolutePath(`${args?.path}`, cwd));
+		if (toolName === "read") reading.set(toolCallId, { path: absolutePath(`${args?.path}`, cwd), since: Date.now() });
 	});
 	pi.on("tool_execution_end", ({ toolCallId, result, isError }, { sessionManager }) => {
-		const path = reading.get(toolCallId);
+		const call = reading.get(toolCallId);
 		reading.delete(toolCallId);
-		if (!path || isError || !differsFromFile(contentText(result.content), path)) return;
+		if (!call || isError || !differsFromFile(contentText(result.content), call.path, call.since)) return;
 		if (!isReadAltered(sessionManager.getEntries())) save(pi, "handoff-read-altered", {});
 	});
 }
@@ -36,9 +36,11 @@ export function isReadAltered(entries: SessionEntry[]): boolean {
 	return allOf("handoff-read-altered", entries).length > 0 || arrivalOf(entries)?.facts.isReadAltered === true;
 }
 
-function differsFromFile(read: string, path: string): boolean {
+function differsFromFile(read: string, path: string, since: number): boolean {
 	try {
 		const stats = statSync(path);
+		// A call beside the read may have changed it.
+		if (stats.ctimeMs >= since) return false;
 		const file = stats.isFile() && stats.size <= MOST_COMPARED_BYTES ? readFileSync(path, "utf8") : "\0";
 		return !file.includes("\0") && !file.includes(read.replace(READ_NOTICE, "") || read);
 	} catch {
