@@ -216,6 +216,8 @@ test("the offer before a prompt: the prompt and its image stay, and queued messa
 	const { conversation } = requests.at(-1);
 	const parts = [RECORD, "SCRIPTED-NOTES", "JUST-SENT", "<image>", "HELD-TEXT"];
 	expect(parts.map((part) => count(conversation, part))).toEqual([1, 1, 1, 1, 1]);
+	// Some chat templates refuse two user messages in a row.
+	expect(requests.at(-1).body.messages).toHaveLength(1);
 	expect([wasAborted(pi), pi.dialogs()[0].options[0]]).toEqual([false, "Handoff in this session"]);
 });
 

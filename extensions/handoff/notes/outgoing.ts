@@ -38,7 +38,7 @@ function isUsersTurn({ role }: AgentMessage): boolean {
  */
 export function alternateRoles(messages: AgentMessage[]): AgentMessage[] {
 	const mended: AgentMessage[] = [];
-	/** One of our messages came since the last reply, and no message from the user has followed it. */
+	/** One of our messages came since the last reply. */
 	let followsOurs = false;
 	for (const message of messages) {
 		const at = mended.findLastIndex(takesTurn);
@@ -48,7 +48,7 @@ export function alternateRoles(messages: AgentMessage[]): AgentMessage[] {
 		else if (isMended && previous && isUsersTurn(previous)) mended.push(joined([...mended.splice(at, 1), message]));
 		else mended.push(message);
 		if (!takesTurn(message)) continue;
-		followsOurs = isOurs(message) || (followsOurs && message.role !== "user" && message.role !== "assistant");
+		followsOurs = isOurs(message) || (followsOurs && message.role !== "assistant");
 	}
 	return mended;
 }
