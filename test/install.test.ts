@@ -19,7 +19,7 @@ async function installAndUse(world, source) {
 	await run(world.project, node, [cli, "install", source], { ...process.env, PI_CODING_AGENT_DIR: world.home });
 	const pi = await startRpc(world);
 	await pi.say("The staging port is 48213.");
-	expect((await pi.hop()).text).toMatch(/continues earlier ones[\s\S]*SCRIPTED-NOTES/);
+	expect((await pi.hop()).text).toMatch(/If you lack a detail of the earlier work[\s\S]*SCRIPTED-NOTES/);
 	expect((await callTool(world, pi, "session_query", { question: "port", mode: "search" })).text).toContain("48213");
 	expect(pi.errors()).toEqual([]);
 }
