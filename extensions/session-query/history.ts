@@ -13,11 +13,15 @@ import { clip, counted, oneLine, sum } from "../shared/text/text.ts";
 import type { Lookup } from "./tool.ts";
 
 const CHANGED_FILES_TOKENS = 400;
+const SUBJECT_TOKENS = 15;
 const PASSAGE_LENGTH = 480;
 /** Where to cut, best first. */
 const BREAKS = ["\n\n", "\n", ". ", "。", " ", ","];
 
-/** A step as the search shows it. `label` says who spoke or which tool ran, and `subject` what a call was about. */
+/**
+ * A step as the search shows it. `label` says who spoke or which tool ran, and `subject` what a call was about. Those two
+ * are masked only when they are shown.
+ */
 export interface Item {
 	session: SessionRef;
 	/** The line that introduces its session in a result. */
@@ -65,7 +69,7 @@ export function headingOf(item: Item, start: number): string {
 		item.abandoned && "on an abandoned branch",
 	];
 	const label = [item.label, ...remarks].filter(Boolean).join(", ");
-	const subject = start > 0 && item.subject ? `: ${item.subject}` : "";
+	const subject = start > 0 && item.subject ? `: ${oneLine(maskAndStripEscapes(item.subject), SUBJECT_TOKENS)}` : "";
 	return `${referenceTo(item.session, item.at, item.offset + start)} ${label}${subject}`;
 }
 
@@ -105,8 +109,8 @@ export async function historyOf(
 			failed: step.kind === "tool" && step.outcome === "error",
 			isCommand: step.kind === "tool" && typeof step.args.command === "string",
 			isClosing: step.kind === "agent" && step.isClosing,
-			label: maskAndStripEscapes(labelOf(step)),
-			subject: step.kind === "tool" ? oneLine(maskAndStripEscapes(subjectOf(step)), 15) : "",
+			label: labelOf(step),
+			subject: step.kind === "tool" ? subjectOf(step) : "",
 			text: maskAndStripEscapes(fullText(step)),
 			imageCount: step.images.length,
 			abandoned: !isOnLine(step),
