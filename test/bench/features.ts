@@ -17,7 +17,7 @@ function script({ last, isWriter, afterTool }) {
 	if (where) return { tools: [{ name: "session_query", input: { ...QUESTION, ...scope } }] };
 	if (last === "Hand off.") return { tools: [handoffCall({ notes: prose(NOTES_TOKENS), keep: ["NOTES.md"] })] };
 	if (last === "Hand off and go on.") return { tools: [handoffCall({ notes: undefined, start: true })] };
-	if (/^# Record of this/.test(last)) return { text: "WENT-ON" };
+	if (last.includes("# Record of this session")) return { text: "WENT-ON" };
 	return afterTool ? { text: "LOOKED-UP" } : undefined;
 }
 
