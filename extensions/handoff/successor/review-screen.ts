@@ -8,8 +8,8 @@ import {
 	type Theme,
 } from "@earendil-works/pi-coding-agent";
 import { type Component, Markdown, matchesKey, SelectList, type TUI, truncateToWidth } from "@earendil-works/pi-tui";
-import { isRecord, stepsOfEntries } from "../../shared/session/steps.ts";
-import { arrivalOf, save } from "../../shared/session/stored.ts";
+import { stepsOfEntries } from "../../shared/session/steps.ts";
+import { arrivalOf, dataOf, RECORD_MESSAGE, save } from "../../shared/session/stored.ts";
 import { tell } from "../../shared/tell.ts";
 import { counted, head, oneLine, plain, shortNumber, sum, tokens } from "../../shared/text/text.ts";
 import { waitingArrival } from "../brief/journal.ts";
@@ -42,7 +42,7 @@ export async function review(pi: ExtensionAPI, ctx: ExtensionContext): Promise<v
 	const branch = ctx.sessionManager.getBranch();
 	const arrival = arrivalOf(branch);
 	if (!arrival) return tell(ctx, "There is no brief to review here; /handoff writes one.");
-	const record = stepsOfEntries(branch).findLast(isRecord);
+	const [record] = stepsOfEntries(branch.filter((entry) => dataOf(RECORD_MESSAGE, entry)).slice(-1));
 	const before = struckIn(branch, arrival.id);
 	const entries = entriesIn(plain(record?.text ?? "")).map(({ title, label, subject, text, lines }, position) => ({
 		title: `[${label}] ${oneLine(head(subject ?? text, TITLE_TOKENS), TITLE_TOKENS)}`,
