@@ -208,3 +208,9 @@ test("a file that was read before a compaction is not fetched from disk unpicked
 	await pi.say("On.");
 	expect((await pi.hop("/handoff --writer none go on")).conversation).not.toContain("PRIVATE");
 });
+
+test("a cold writer reads half of a short context, so that it costs no more than a compaction", async () => {
+	const { pi, requests } = await open({ items: [user("Go."), bulk.slice(0, 24), reply("Ready.")] });
+	await pi.draft("/handoff go on");
+	expect([requests[0].last.includes("<transcript>"), requests[0].total < 15_500]).toEqual([true, true]);
+});

@@ -9,8 +9,10 @@ import { recordOfSteps } from "../record/record.ts";
 
 /** With the list of items. It keeps a cold handoff of a long session at about a third of a compaction's cost. */
 const MOST_TOKENS = 21_000;
-/** With the record, this is less than a local server reads after a compaction, which keeps 20,000 tokens. */
-const LOCAL = { leastTokens: 11_000, shareOfContext: 1 / 3 };
+/** A compaction of a short context reads little, but keeps 20,000 tokens. This and the record come to no more. */
+const LEAST_TOKENS = 11_000;
+/** A local server's wait is nearly all reading, so it gets less. */
+const SHARE_OF_CONTEXT = { hosted: 1 / 2, local: 1 / 3 };
 /** No text has more tokens than this to one of ours. A higher figure comes from messages that another extension pruned. */
 const DENSEST = 4;
 /** The most of the budget for the record that the session arrived with. */
@@ -18,10 +20,8 @@ const EARLIER_RECORD_SHARE = 0.4;
 
 /** `density` is the provider's tokens to one of ours. A window and a server's time are used up by the provider's. */
 export function condensedBudget(model: Model<Api>, contextTokens = Number.POSITIVE_INFINITY, density = 1): number {
-	const forSpeed = isLocal(model)
-		? Math.max(LOCAL.leastTokens, contextTokens * LOCAL.shareOfContext)
-		: Number.POSITIVE_INFINITY;
-	const room = Math.min(forSpeed, model.contextWindow / 3 || Number.POSITIVE_INFINITY);
+	const worthwhile = Math.max(LEAST_TOKENS, contextTokens * SHARE_OF_CONTEXT[isLocal(model) ? "local" : "hosted"]);
+	const room = Math.min(worthwhile, model.contextWindow / 3 || Number.POSITIVE_INFINITY);
 	return Math.min(MOST_TOKENS, room / Math.min(Math.max(1, density), DENSEST));
 }
 
