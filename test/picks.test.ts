@@ -9,6 +9,8 @@ test.each([
 	["Keep: 24, 13", ["24", "13"]],
 	["**Keep:** 24 (the schema, 70 lines) and 13", ["24", "13"]],
 	["- Keep: 3-5", ["3", "4", "5"]],
+	["- Keep: 3, 5 and 7", ["3", "5", "7"]],
+	['- Keep: 24 (70 lines), 7:"404 not found"', ["24", "7 404 not found"]],
 	["Keep: items 3, 5", ["3", "5"]],
 	["Keep:\n- 3\n- 5", ["3", "5"]],
 	['Keep: 13:40-120, 200-260, 7:"step 2"', ["13 40,120", "13 200,260", "7 step 2"]],
@@ -18,6 +20,11 @@ test.each([
 	expect([notes, named]).toEqual([NOTES, expected]);
 });
 
-test.each(["- Keep: 3 retries for each request", "Keep: the old parser as it is"])("%j stays in the notes", (line) => {
+test.each([
+	"- Keep: 3 retries for each request",
+	"Keep: the old parser as it is",
+	"- Keep: port 8080",
+	"Keep: Node 22 support",
+])("%j stays in the notes", (line) => {
 	expect(splitReply(`${line}\n${NOTES}`, ITEMS)).toEqual({ notes: `${line}\n${NOTES}`, picks: undefined });
 });

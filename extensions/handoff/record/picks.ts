@@ -10,11 +10,11 @@ const SMALL_ITEM_TOKENS = 50;
 /** Enough to hold any credential that starts within a line of the list, so that it is masked before it is cut. */
 const MASKED_TOKENS = 300;
 /**
- * Models put emphasis or a bullet around the word, a word before the numbers, or the numbers on the lines below.
- * A bullet that goes on in words, such as "Keep: 3 retries", is one of the notes.
+ * Models put emphasis or a bullet around the word, "items" before the numbers, or the numbers on the lines below.
+ * A bullet with a word after its first number, such as "Keep: 3 retries", is one of the notes.
  */
 const KEEP_LINE =
-	/^(?![ \t]*[-*] .*\d [a-z])[ \t>*_#`-]*Keep[*_`]* ?[:：][*_` \t]*((?:(?:\w+ )?\W{0,2}\d.*|\S*)(?:\n[ \t*-]*\d[\d, ]*$)*)[ \t]*$/gim;
+	/^(?![ \t]*[-*] [^\d\n]*\d+ [a-z])[ \t>*_#`-]*Keep[*_`]* ?[:：][*_` \t]*((?:(?:items? )?\W{0,2}\d.*|\S*)(?:\n[ \t*-]*\d[\d, ]*$)*)[ \t]*$/gim;
 /** In "13:40-120, 200-260", both ranges are lines of item 13. */
 const FURTHER_LINES = /(?<=(\d+): ?\d+[-–]\d+(?:, ?\d+[-–]\d+)*), ?(?=\d+[-–]\d)/g;
 const PICK = /(\d+)(?:: ?(?:(\d+) ?[-–] ?(\d+)|["“]([^"”]+)["”])|[-–](\d+))?/g;
