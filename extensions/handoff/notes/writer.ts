@@ -21,7 +21,7 @@ export function chooseWriter(
 	};
 }
 
-export function resolveWriter(ctx: ExtensionContext, name: string): Writer {
+function resolveWriter(ctx: ExtensionContext, name: string): Writer {
 	if (name === "agent" || name === "none") return name;
 	if (name.includes("/")) return resolveModel(ctx, name);
 	throw new Error(`Unknown writer "${name}"; use agent, none or provider/id.${didYouMean(name, [...WRITERS])}`);

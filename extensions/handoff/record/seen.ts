@@ -56,8 +56,8 @@ export function noteRequest(pi: ExtensionAPI, messages: AgentMessage[]): void {
 
 /**
  * The log's steps with each tool's output and each extension's message as the latest request had it. What that request
- * left out loses its text, and so does a later result of a tool whose last one was hidden. Of what came before the
- * context, only that which `isLasting` keeps it.
+ * left out loses its text, and so does a later result of a tool whose last one was hidden. A step from before the
+ * context keeps its text only if it `isLasting`.
  */
 export function asSeen(
 	pi: ExtensionAPI,
