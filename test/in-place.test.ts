@@ -284,6 +284,18 @@ test.each([["CALL"], ["REVIEW"], ["/handoff THE-GOAL"], ["/handoff --writer none
 	},
 );
 
+test("so does a subagent's session within pi's own process", async () => {
+	const script = ({ last }) => (last === "CALL" ? { tools: [handoffCall({ goal: "THE-GOAL" })] } : undefined);
+	const parent = extension(`pi.registerCommand("child", { async handler() {
+		const { session } = await (await import("@earendil-works/pi-coding-agent")).createAgentSession();
+		await session.bindExtensions({});
+		for (const prompt of ["Hello.", "CALL"]) await session.prompt(prompt).then(() => session.waitForIdle());
+	} });`);
+	const world = await scratch({ script, packages: [], after: [parent], settings: { packages: [PACKAGE] } });
+	await runPrint(world, ["/child"]);
+	expect(world.requests.at(-1).text).toMatch(/Record of this session[\s\S]*THE-GOAL/);
+});
+
 test.each([
 	["runtime.newSession(options)", "runtime.fork(id)", "previous session"],
 	["({ cancelled: true })", "({ cancelled: true })", "this session"],

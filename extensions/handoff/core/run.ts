@@ -119,8 +119,15 @@ export function claim(pi: ExtensionAPI, ctx: ExtensionCommandContext): void {
  * can switch announces it to extensions first. They hear of this trial too, so pi's own program is spared it.
  */
 export async function hostCanSwitch(pi: ExtensionAPI, ctx: ExtensionContext): Promise<boolean> {
-	if (ctx.mode === "tui" || PI_TITLES.includes(process.title)) return true;
+	if (ctx.mode === "tui") return true;
 	const command = await new Promise<ExtensionCommandContext>((resolve) => requestCommand(pi, resolve));
+	if (PI_TITLES.includes(process.title)) {
+		// pi's own session refuses this. In a subagent's within the same process, it succeeds and does nothing.
+		return command.navigateTree("no-such-entry").then(
+			() => false,
+			() => true,
+		);
+	}
 	let wasAnnounced = false;
 	const off = pi.on("session_before_fork", () => {
 		wasAnnounced = true;
