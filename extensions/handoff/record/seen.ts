@@ -40,7 +40,7 @@ function differsFromFile(read: string, path: string, since: number): boolean {
 	try {
 		const stats = statSync(path);
 		// A call beside the read may have changed it.
-		if (stats.ctimeMs >= since) return false;
+		if (stats.ctimeMs >= since && stats.ctimeMs < Date.now() + 1) return false;
 		const file = stats.isFile() && stats.size <= MOST_COMPARED_BYTES ? readFileSync(path, "utf8") : "\0";
 		return !file.includes("\0") && !file.includes(read.replace(READ_NOTICE, "") || read);
 	} catch {
