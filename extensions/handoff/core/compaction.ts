@@ -7,14 +7,11 @@ import {
 	SettingsManager,
 	shouldCompact,
 } from "@earendil-works/pi-coding-agent";
+import { DENSEST, PI_MARGIN } from "../../shared/model/models.ts";
 import type { AgentMessage } from "../../shared/session/steps.ts";
 import { hasConversation } from "../brief/journal.ts";
 
-/** pi keeps this much of a window free, and takes it from the reply. */
-const PI_MARGIN = 4096;
 const REPLY_SHARE = 0.1;
-/** No text has more tokens than this many times pi's estimate. */
-const DENSEST = 4;
 
 export function compactionSettings(
 	pi: ExtensionAPI,

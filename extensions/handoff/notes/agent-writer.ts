@@ -6,7 +6,7 @@ import {
 	type ExtensionContext,
 	estimateTokens,
 } from "@earendil-works/pi-coding-agent";
-import { isLocal, sessionModel, thinkingBudget } from "../../shared/model/models.ts";
+import { isLocal, PI_MARGIN, sessionModel, thinkingBudget } from "../../shared/model/models.ts";
 import { type Attempts, Cancelled, type Reply } from "../../shared/model/reply.ts";
 import { type AgentMessage, fullText, stepsOfMessages } from "../../shared/session/steps.ts";
 import { maskAndStripEscapes } from "../../shared/text/mask.ts";
@@ -18,8 +18,7 @@ import { condensedBudget } from "./condense.ts";
 import { askAsResult, askAsUser } from "./outgoing.ts";
 import { standaloneRequest, startOwnTurn } from "./own-turn.ts";
 
-/** pi keeps this much of a window free, and lowers a thinking budget that leaves less than this for the answer. */
-const PI_MARGIN = 4096;
+/** pi lowers a thinking budget that leaves less than this for the answer. */
 const LEAST_ANSWER = 1024;
 /** Keeps an extension that queues a message after every turn from having the notes written for ever. */
 const MOST_ROUNDS = 5;

@@ -1,6 +1,6 @@
 /** A transcript within a budget, for a writer that cannot have the whole context: a record, filled with the newest items. */
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { isLocal } from "../../shared/model/models.ts";
+import { DENSEST, isLocal } from "../../shared/model/models.ts";
 import { fullText, isRecord, labelOf, type Step } from "../../shared/session/steps.ts";
 import { quote } from "../../shared/text/quote.ts";
 import { clip, paragraphs, tagged, tokens } from "../../shared/text/text.ts";
@@ -13,8 +13,6 @@ const MOST_TOKENS = 21_000;
 const LEAST_TOKENS = 11_000;
 /** A local server's wait is nearly all reading, so it gets less. */
 const SHARE_OF_CONTEXT = { hosted: 1 / 2, local: 1 / 3 };
-/** No text has more tokens than this to one of ours. A higher figure comes from messages that another extension pruned. */
-const DENSEST = 4;
 /** The most of the budget for the record that the session arrived with. */
 const EARLIER_RECORD_SHARE = 0.4;
 

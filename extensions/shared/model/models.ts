@@ -3,6 +3,11 @@ import { type Api, getSupportedThinkingLevels, type Model, type ModelThinkingLev
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { didYouMean } from "../text/suggest.ts";
 
+/** pi keeps this much of a window free, and takes it from the reply. */
+export const PI_MARGIN = 4096;
+/** No text has more tokens than this many times its estimate. A higher figure comes from messages that were pruned. */
+export const DENSEST = 4;
+
 export interface ModelChoice {
 	model: Model<Api>;
 	level?: ModelThinkingLevel;
